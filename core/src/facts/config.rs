@@ -1,0 +1,1 @@
+//! How nodes and Rancher are configured.

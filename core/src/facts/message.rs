@@ -1,0 +1,98 @@
+//! What programs said.
+
+use std::fmt;
+use std::net::IpAddr;
+
+use crate::catalog::ErrorKind;
+
+/// A failed connection, as the grammar of Go's, curl's and OpenSSL's errors reads it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Failure {
+    pub(crate) kind: ErrorKind,
+    /// The URL that was asked for.
+    pub(crate) url: Option<Url>,
+    /// The address that was dialled; a proxy's if the proxy failed.
+    pub(crate) dialled: Option<Address>,
+    /// The local address of the connection.
+    pub(crate) local: Option<IpAddr>,
+    /// The DNS server that was asked.
+    pub(crate) resolver: Option<Address>,
+    pub(crate) status: Option<u16>,
+    /// The names that a mismatched certificate is valid for.
+    pub(crate) valid_for: Vec<String>,
+}
+
+impl Failure {
+    /// The address as the user knows it: the URL's if there is one.
+    pub(crate) fn address(&self) -> Option<&Address> {
+        self.url.as_ref().map(|url| &url.address).or(self.dialled.as_ref())
+    }
+
+    /// The IP address that was reached for.
+    pub(crate) fn ip(&self) -> Option<IpAddr> {
+        self.dialled.as_ref().and_then(Address::ip).or_else(|| self.address()?.ip())
+    }
+}
+
+/// A host and port. The host may be a stand-in such as `x.x.x.x` or `<ip>`.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Address {
+    pub(crate) host: String,
+    pub(crate) port: Option<u16>,
+}
+
+impl Address {
+    pub(crate) fn parse(text: &str) -> Option<Self> {
+        let (host, port) = match text.rsplit_once(':') {
+            Some((host, port)) if !host.contains(':') || host.ends_with(']') => {
+                (host, port.parse().ok())
+            }
+            _ => (text, None),
+        };
+        let bare = host.trim_start_matches('[').trim_end_matches(']');
+        let host = if bare.contains(':') { bare } else { host };
+        (!host.is_empty()).then(|| Self { host: host.to_ascii_lowercase(), port })
+    }
+
+    pub(crate) fn ip(&self) -> Option<IpAddr> {
+        self.host.parse().ok()
+    }
+
+    pub(crate) fn is_loopback(&self) -> bool {
+        self.host == "localhost" || self.ip().is_some_and(|ip| ip.is_loopback())
+    }
+}
+
+impl fmt::Display for Address {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.port {
+            Some(port) if self.host.contains(':') => write!(f, "[{}]:{port}", self.host),
+            Some(port) => write!(f, "{}:{port}", self.host),
+            None => f.write_str(&self.host),
+        }
+    }
+}
+
+/// A URL as people paste them, which a strict parser would often refuse. Credentials are dropped.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Url {
+    pub(crate) scheme: String,
+    /// Its port is the scheme's where the URL has none.
+    pub(crate) address: Address,
+    pub(crate) path: String,
+}
+
+impl Url {
+    pub(crate) fn parse(text: &str) -> Option<Self> {
+        let (scheme, rest) = text.trim().split_once("://")?;
+        let (authority, path) = rest.split_at(rest.find(['/', '?']).unwrap_or(rest.len()));
+        let mut address = Address::parse(authority.rsplit('@').next()?)?;
+        let scheme = scheme.to_ascii_lowercase();
+        address.port = address.port.or(match scheme.as_str() {
+            "https" | "wss" => Some(443),
+            "http" | "ws" => Some(80),
+            _ => None,
+        });
+        Some(Self { scheme, address, path: path.to_owned() })
+    }
+}

@@ -1,0 +1,11 @@
+//! What the evidence says, as typed values that remember their line.
+
+pub(crate) mod agent;
+pub(crate) mod certificates;
+pub(crate) mod cluster;
+pub(crate) mod config;
+pub(crate) mod host;
+pub(crate) mod message;
+mod store;
+
+pub(crate) use store::{Fact, Facts, Quote, Seen};

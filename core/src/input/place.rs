@@ -1,0 +1,48 @@
+//! Where a piece of evidence comes from.
+
+use jiff::Timestamp;
+
+/// What is known of the origin of some lines: from the file's path, and from the prompt or marker
+/// above them.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Place {
+    /// The name that the report shows.
+    pub(crate) source: String,
+    /// The support bundle or capture that holds the source. Empty for a loose file or a paste.
+    pub(crate) bundle: String,
+    /// When the bundle was collected.
+    pub(crate) captured: Option<Timestamp>,
+    pub(crate) side: Side,
+    pub(crate) vantage: Vantage,
+    pub(crate) node: Option<String>,
+    pub(crate) namespace: Option<String>,
+    pub(crate) pod: Option<String>,
+    pub(crate) container: Option<String>,
+    /// The log of a container that has ended.
+    pub(crate) previous: bool,
+    /// The systemd unit or Docker container that wrote the log.
+    pub(crate) unit: Option<String>,
+    /// The command that printed the lines, without prompt and `sudo`. A layout names the command
+    /// that its collector runs, and `cat PATH` for a file that it copies.
+    pub(crate) command: Option<String>,
+}
+
+/// Which cluster the evidence is about.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Side {
+    #[default]
+    Unknown,
+    Downstream,
+    Management,
+}
+
+/// Whose view of the network the evidence shows.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Vantage {
+    #[default]
+    Unknown,
+    Node,
+    Pod,
+    /// The machine that runs this tool, which proves little about what an agent can reach.
+    Workstation,
+}

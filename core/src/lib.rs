@@ -1,0 +1,48 @@
+//! Names the root cause when a Rancher agent will not connect or a K3s, RKE2 or RKE node will not
+//! join.
+//!
+//! The crate is pure: it opens no file or socket and reads no clock. A host pushes named pieces of
+//! evidence into a [`Session`] and gets a [`Report`].
+//!
+//! ```
+//! use diagnose_core::{Catalog, Options, Session};
+//!
+//! let mut session = Session::new(&Catalog::builtin(), Options::default());
+//! session.begin("agent.log");
+//! session.push(b"ERROR: https://rancher.example.com/ping is not accessible ");
+//! session.push(b"(Could not resolve host: rancher.example.com)\n");
+//! let report = session.finish();
+//! assert_eq!(report.findings[0].id, "dns.name-not-found");
+//! ```
+
+// Each module imports only from those above it; `tests/layers.rs` holds them to that.
+mod lang;
+
+mod options;
+
+mod mask;
+
+mod input;
+
+mod catalog;
+
+mod pki;
+
+mod facts;
+
+mod evidence;
+
+pub mod report;
+
+mod reason;
+
+pub mod render;
+
+mod session;
+
+pub use catalog::{Catalog, PackError};
+pub use jiff::Timestamp;
+pub use lang::Lang;
+pub use options::Options;
+pub use report::Report;
+pub use session::Session;

@@ -1,0 +1,1 @@
+//! Certificates, judged as Go's `crypto/x509` judges them.

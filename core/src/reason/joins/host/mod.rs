@@ -1,0 +1,5 @@
+//! What the state and configuration of machines prove.
+
+use super::{Case, Claims};
+
+pub(super) fn join(_case: &Case<'_>, _claims: &mut Claims) {}

@@ -1,0 +1,45 @@
+//! Reports and articles as people read them.
+
+mod markdown;
+
+pub use markdown::markdown;
+
+use crate::report::{Article, Report};
+
+/// How to lay out text.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Style {
+    /// The width in terminal columns.
+    pub width: usize,
+    /// Whether to use ANSI colours.
+    pub color: bool,
+    /// Whether to show everything, and not about one screen.
+    pub verbose: bool,
+}
+
+impl Default for Style {
+    fn default() -> Self {
+        Self { width: 100, color: false, verbose: false }
+    }
+}
+
+/// The report as JSON, ended by a newline. Every host prints these same bytes.
+pub fn json(report: &Report) -> String {
+    serde_json::to_string_pretty(report).unwrap_or_default() + "\n"
+}
+
+/// The report for a terminal.
+pub fn text(report: &Report, _style: Style) -> String {
+    report.summary.clone()
+}
+
+/// A cause or topic for a terminal.
+pub fn article(article: &Article, _lang: crate::Lang, _style: Style) -> String {
+    article.title.clone()
+}
+
+/// Any text made safe to show: secrets are masked and control characters other than `\n` replaced.
+pub fn printable(text: &str) -> String {
+    crate::mask::secrets(text).replace(|c: char| c.is_control() && c != '\n', " ")
+}

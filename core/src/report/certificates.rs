@@ -1,0 +1,40 @@
+//! Certificates as a report shows them.
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+/// Certificates that arrived together.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Chain {
+    /// What they are, such as "served by rancher.example.com:443" or "trusted CA".
+    pub title: String,
+    /// The name of the source.
+    pub source: String,
+    /// The time at which their dates were judged.
+    pub judged_at: Option<Timestamp>,
+    /// In the order in which they arrived.
+    pub certificates: Vec<Certificate>,
+}
+
+/// One certificate.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Certificate {
+    /// The line on which it starts.
+    pub line: u64,
+    /// Its subject's distinguished name.
+    pub subject: String,
+    /// Its issuer's distinguished name.
+    pub issuer: String,
+    /// The DNS names and IP addresses that it covers.
+    pub names: Vec<String>,
+    /// The start of its validity.
+    pub not_before: Option<Timestamp>,
+    /// The end of its validity.
+    pub not_after: Option<Timestamp>,
+    /// Whether it may sign others.
+    pub is_ca: bool,
+    /// Every fault that it has, a sentence each.
+    pub faults: Vec<String>,
+}

@@ -1,0 +1,203 @@
+//! The result of a diagnosis. These types are the JSON schema: fields are only ever added.
+
+mod certificates;
+mod fleet;
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+pub use crate::catalog::{Article, Check, Confidence, Fix, Severity, Stage};
+use crate::lang::Lang;
+pub use certificates::{Certificate, Chain};
+pub use fleet::{Incident, ManagedCluster};
+
+/// The version of the report's shape.
+pub const SCHEMA: u32 = 1;
+
+/// All that a diagnosis found. Secrets are masked throughout.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Report {
+    /// The version of this shape.
+    pub schema: u32,
+    /// The language of the prose.
+    pub lang: Lang,
+    /// Whether something is broken.
+    pub verdict: Verdict,
+    /// The verdict in a sentence, with what it rests on and whether evidence was lost.
+    pub summary: String,
+    /// Best explanation first. Symptoms stand under their root, not here.
+    pub findings: Vec<Finding>,
+    /// The stages of the connection; empty if the evidence is not about one.
+    pub path: Vec<Step>,
+    /// Faults that are over.
+    pub recovered: Vec<Aside>,
+    /// Lines that look like faults and are not.
+    pub harmless: Vec<Aside>,
+    /// Error lines that no rule knows: fatal ones first, then the rarest.
+    pub unexplained: Vec<Unexplained>,
+    /// The certificates in the evidence.
+    pub certificates: Vec<Chain>,
+    /// The clusters that Rancher manages, broken ones first.
+    pub clusters: Vec<ManagedCluster>,
+    /// Groups of managed clusters that broke for one reason or at one moment.
+    pub incidents: Vec<Incident>,
+    /// Commands that collect the right evidence, when there was not enough.
+    pub collect: Vec<Check>,
+    /// What was read, and what could not be.
+    pub sources: Vec<Source>,
+}
+
+/// Whether something is broken.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum Verdict {
+    /// A finding has severity `error`.
+    Fault,
+    /// Evidence on agents or nodes was understood, and shows no fault. There may be warnings.
+    NoFaultFound,
+    /// Nothing was understood, or what would decide was denied or lost.
+    NotEnoughEvidence,
+}
+
+/// A cause, with its proof and its remedy.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Finding {
+    /// The cause's id, such as `net.hostport-shadow`. Ids are never renamed.
+    pub id: String,
+    /// How much it matters.
+    pub severity: Severity,
+    /// How well the evidence supports it.
+    pub confidence: Confidence,
+    /// The address, node or cluster that it is about; empty if the evidence names none.
+    pub subject: String,
+    /// One line.
+    pub title: String,
+    /// What happened and why. Blank lines part paragraphs.
+    pub explanation: String,
+    /// The lines that show it.
+    pub evidence: Vec<Evidence>,
+    /// What else it explains.
+    pub symptoms: Vec<Symptom>,
+    /// How to confirm it.
+    pub checks: Vec<Check>,
+    /// How to mend it, safest first.
+    pub fixes: Vec<Fix>,
+    /// The nodes whose evidence shows it.
+    pub nodes: Vec<String>,
+    /// The bundles that it comes from, when the evidence covers several clusters.
+    pub cluster: Option<String>,
+}
+
+/// A line of the user's own evidence.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Evidence {
+    /// The name of the source.
+    pub source: String,
+    /// Counted from 1. Of repeated lines, the last.
+    pub line: u64,
+    /// The line's message, masked and perhaps shortened.
+    pub text: String,
+    /// How many such lines there are.
+    pub count: u64,
+    /// The time of the first such line.
+    pub first_seen: Option<Timestamp>,
+    /// The time of the last.
+    pub last_seen: Option<Timestamp>,
+}
+
+/// A lesser fault that a finding explains.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Symptom {
+    /// The cause's id.
+    pub id: String,
+    /// One line.
+    pub title: String,
+    /// The lines that show it.
+    pub evidence: Vec<Evidence>,
+}
+
+/// One stage of the connection.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Step {
+    /// Which stage.
+    pub stage: Stage,
+    /// Its name in the report's language.
+    pub label: String,
+    /// What the evidence says of it.
+    pub outcome: Outcome,
+}
+
+/// What the evidence says of a stage.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum Outcome {
+    /// It works.
+    Passed,
+    /// It is broken.
+    Failed,
+    /// The evidence does not say.
+    NotChecked,
+}
+
+/// Lines that need no action.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Aside {
+    /// The cause that they pointed to, if any.
+    pub id: Option<String>,
+    /// What was wrong, or why the lines are harmless.
+    pub title: String,
+    /// The lines.
+    pub evidence: Vec<Evidence>,
+    /// The later line that shows the fault to be over.
+    pub ended_by: Option<Evidence>,
+}
+
+/// Error lines of one shape that no rule knows.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Unexplained {
+    /// Whether the program stopped with it.
+    pub fatal: bool,
+    /// The last such line.
+    #[serde(flatten)]
+    pub evidence: Evidence,
+}
+
+/// A file, an archive's member or a live request.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Source {
+    /// Its name.
+    pub name: String,
+    /// How much of it was read.
+    pub status: SourceStatus,
+    /// The number of lines read.
+    pub lines: u64,
+    /// Why it was not read whole.
+    pub notes: Vec<String>,
+}
+
+/// How much of a source was read.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum SourceStatus {
+    /// All of it.
+    Read,
+    /// None, on purpose.
+    Skipped,
+    /// The collector found nothing there, or failed.
+    NotCollected,
+    /// A part: it is damaged or past a limit.
+    CutShort,
+    /// The collector lacked the right to read it.
+    Denied,
+}

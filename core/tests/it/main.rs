@@ -1,0 +1,3 @@
+//! Evidence in, report out, through the public API.
+
+mod support;

@@ -1,0 +1,1 @@
+//! Reads the machine that this runs on.

@@ -1,0 +1,8 @@
+//! A file a command.
+
+pub(crate) mod analyze;
+pub(crate) mod endpoint;
+pub(crate) mod explain;
+pub(crate) mod node;
+pub(crate) mod rancher_agent;
+pub(crate) mod redact;

@@ -1,0 +1,118 @@
+//! The flags that every command takes, and what they set up.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use anyhow::{Context, Result};
+use clap::ValueEnum;
+use diagnose_core::{Catalog, Lang, Options, Session, Timestamp};
+use walkdir::WalkDir;
+
+use crate::collect::Piece;
+use crate::output;
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Report")]
+pub(crate) struct Common {
+    /// The format of the output
+    #[arg(short, long, global = true, value_enum, default_value_t = Format::Text, value_name = "FORMAT")]
+    pub(crate) output: Format,
+    /// The language of the output [default: by LC_ALL, LC_MESSAGES or LANG]
+    #[arg(long, global = true, value_enum)]
+    #[expect(clippy::doc_markdown, reason = "this is help text")]
+    lang: Option<Language>,
+    /// Take this as the present time, such as 2026-03-04T09:15:00Z
+    #[arg(long, global = true, value_name = "RFC3339")]
+    now: Option<Timestamp>,
+    /// Add a rule pack, or every *.toml in a folder
+    #[arg(long, global = true, value_name = "PATH")]
+    pub(crate) rules: Vec<PathBuf>,
+    /// Keep a cause out of the report
+    #[arg(long, global = true, value_name = "ID", value_delimiter = ',')]
+    ignore: Vec<String>,
+    /// Show every finding in full, and recovered, harmless and unexplained lines
+    #[arg(long, global = true)]
+    pub(crate) verbose: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub(crate) enum Format {
+    Text,
+    Json,
+    Markdown,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Language {
+    En,
+    Zh,
+}
+
+impl Common {
+    pub(crate) fn lang(&self) -> Lang {
+        let locale_is_chinese = || {
+            let mut locales = ["LC_ALL", "LC_MESSAGES", "LANG"]
+                .into_iter()
+                .filter_map(|name| std::env::var(name).ok());
+            locales.find(|locale| !locale.is_empty()).is_some_and(|locale| locale.starts_with("zh"))
+        };
+        match self.lang {
+            Some(Language::Zh) => Lang::Zh,
+            None if locale_is_chinese() => Lang::Zh,
+            _ => Lang::En,
+        }
+    }
+
+    pub(crate) fn now(&self) -> Timestamp {
+        self.now.unwrap_or_else(Timestamp::now)
+    }
+
+    pub(crate) fn options(&self) -> Options {
+        let mut options = Options::default();
+        options.lang = self.lang();
+        options.now = Some(self.now());
+        options.ignore.clone_from(&self.ignore);
+        options
+    }
+
+    pub(crate) fn catalog(&self) -> Result<Catalog> {
+        let mut catalog = Catalog::builtin();
+        for root in &self.rules {
+            for entry in WalkDir::new(root).follow_links(true).sort_by_file_name() {
+                let entry = entry.context("cannot read --rules")?;
+                let is_named = entry.depth() == 0;
+                if !entry.file_type().is_dir()
+                    && (is_named || entry.path().extension().is_some_and(|ending| ending == "toml"))
+                {
+                    catalog = add_pack(catalog, entry.path())?;
+                }
+            }
+        }
+        Ok(catalog)
+    }
+
+    pub(crate) fn session(&self, options: Options) -> Result<Session> {
+        let catalog = self.catalog()?;
+        for id in &self.ignore {
+            catalog.explain(id, self.lang()).context("--ignore")?;
+        }
+        Ok(Session::new(&catalog, options))
+    }
+
+    /// Diagnoses what a live command collected, and shows the report.
+    pub(crate) fn diagnose(&self, mut session: Session, pieces: &[Piece]) -> Result<ExitCode> {
+        for piece in pieces {
+            session.begin(&piece.name);
+            session.push(&piece.content);
+        }
+        output::report(&session.finish(), self)
+    }
+}
+
+fn add_pack(catalog: Catalog, path: &Path) -> Result<Catalog> {
+    let name = path.display().to_string();
+    let text =
+        fs::read_to_string(path).with_context(|| format!("cannot read the rule pack {name}"))?;
+    Ok(catalog.with_pack(&name, &text)?)
+}

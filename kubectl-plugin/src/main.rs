@@ -1,0 +1,26 @@
+//! `kubectl diagnose`: collects evidence, hands it to the core and shows the report.
+
+mod cli;
+mod collect;
+mod commands;
+mod common;
+mod output;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+
+use cli::{Cli, Command};
+
+fn main() -> ExitCode {
+    let Cli { common, command } = Cli::parse();
+    let outcome = match command {
+        Command::RancherAgent(args) => commands::rancher_agent::run(&args, &common),
+        Command::Analyze(args) => commands::analyze::run(&args, &common),
+        Command::Node(args) => commands::node::run(&args, &common),
+        Command::Endpoint(args) => commands::endpoint::run(&args, &common),
+        Command::Explain(args) => commands::explain::run(&args, &common),
+        Command::Redact(args) => commands::redact::run(&args, &common),
+    };
+    outcome.unwrap_or_else(|error| output::failure(&error))
+}
