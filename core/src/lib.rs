@@ -24,6 +24,8 @@ mod mask;
 
 mod input;
 
+mod redact;
+
 mod catalog;
 
 mod pki;
@@ -44,5 +46,6 @@ pub use catalog::{Catalog, PackError};
 pub use jiff::Timestamp;
 pub use lang::Lang;
 pub use options::Options;
+pub use redact::{Redacted, Redactor};
 pub use report::Report;
 pub use session::Session;

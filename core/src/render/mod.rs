@@ -2,7 +2,7 @@
 
 mod markdown;
 
-pub use markdown::markdown;
+pub use markdown::{markdown, markdown_article};
 
 use crate::report::{Article, Report};
 
