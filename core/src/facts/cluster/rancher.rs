@@ -1,0 +1,78 @@
+//! The objects of Rancher's management cluster.
+
+use jiff::Timestamp;
+
+use super::{Condition, Name};
+use crate::facts::{Fact, Seen};
+
+/// One of Rancher's settings. Its quote is the line with the value.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Setting {
+    pub(crate) name: String,
+    /// The value, or else the default.
+    pub(crate) value: String,
+}
+
+impl Fact for Setting {}
+
+/// One of the objects that stand for a managed cluster.
+#[derive(Clone, Debug)]
+pub(crate) struct Cluster {
+    pub(crate) kind: ClusterKind,
+    /// Rancher's id, if the object shows it.
+    pub(crate) id: Option<String>,
+    /// The name that people use, if the object shows it.
+    pub(crate) name: Option<String>,
+    /// Only those that bear on being connected and provisioned.
+    pub(crate) conditions: Vec<Seen<Condition>>,
+    pub(crate) created: Option<Timestamp>,
+}
+
+impl Cluster {
+    pub(crate) fn condition(&self, kind: &str) -> Option<&Seen<Condition>> {
+        self.conditions.iter().find(|condition| condition.kind == kind)
+    }
+}
+
+impl Fact for Cluster {
+    const LIMIT: usize = 50_000;
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum ClusterKind {
+    Management,
+    Provisioning,
+    ControlPlane,
+    Fleet,
+}
+
+/// A Cluster API machine.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Machine {
+    pub(crate) name: Name,
+    /// The name of its provisioning cluster.
+    pub(crate) cluster: String,
+    pub(crate) phase: String,
+    pub(crate) node: Option<String>,
+    /// The planner's message, if the machine is not in order.
+    pub(crate) waiting: Option<Seen<Condition>>,
+}
+
+impl Fact for Machine {
+    const LIMIT: usize = 50_000;
+}
+
+/// The keys of a machine's plan Secret that hold no credential. Its quote is the Secret's name.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Plan {
+    pub(crate) machine: String,
+    pub(crate) cluster: String,
+    /// In order of name.
+    pub(crate) failing_probes: Vec<String>,
+    /// How often the current plan has failed.
+    pub(crate) failures: u32,
+}
+
+impl Fact for Plan {
+    const LIMIT: usize = 50_000;
+}
