@@ -14,7 +14,9 @@ use jiff::Timestamp;
 pub(crate) use network::{ApiService, Corefile, Endpoints, Ingress, Service};
 pub(crate) use node::Node;
 pub(crate) use rancher::{Cluster, ClusterKind, Machine, Plan, Setting};
-pub(crate) use workload::{Component, HostAlias, HostPort, Pod, PodSpec, PodState, Workload};
+pub(crate) use workload::{
+    Component, HostAlias, HostPort, Pod, PodSpec, PodState, PodWarning, Workload,
+};
 
 use super::Fact;
 
@@ -54,6 +56,23 @@ pub(crate) struct Condition {
     pub(crate) reason: String,
     pub(crate) message: String,
     pub(crate) since: Option<Timestamp>,
+}
+
+impl Condition {
+    /// As a table shows it.
+    pub(crate) fn bare(kind: &str, holds: Option<bool>) -> Self {
+        Self { kind: kind.to_owned(), holds, ..Self::default() }
+    }
+
+    /// Most conditions name the healthy state; a few name the fault.
+    pub(crate) fn is_trouble(&self) -> bool {
+        const FAULTS: [&str; 6] =
+            ["Pressure", "Unavailable", "Failure", "Failed", "Stalled", "Reconciling"];
+        let names_fault = !self.kind.starts_with("NoDisk")
+            && !self.kind.starts_with("NoMemory")
+            && FAULTS.iter().any(|end| self.kind.ends_with(end));
+        names_fault == (self.holds == Some(true))
+    }
 }
 
 /// An unfiltered list of the workloads or pods where Rancher's agent would be, so that its absence

@@ -25,6 +25,12 @@ pub(crate) struct Endpoints {
     /// Empty means that none is ready. A table shows the first three.
     pub(crate) ready: Vec<Seen<IpAddr>>,
     pub(crate) ports: Vec<u16>,
+    /// Whether they are pods that a selector picked, not addresses that someone wrote.
+    pub(crate) has_pods: Option<bool>,
+}
+
+impl Endpoints {
+    pub(crate) const MAX_KEPT: usize = 16;
 }
 
 impl Fact for Endpoints {}

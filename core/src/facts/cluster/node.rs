@@ -40,6 +40,14 @@ pub(crate) struct Node {
 }
 
 impl Node {
+    pub(crate) fn note(&mut self, condition: Seen<Condition>) {
+        if condition.kind == "Ready" {
+            self.ready = Some(condition);
+        } else if condition.holds == Some(true) && condition.is_trouble() {
+            self.pressure.push(condition);
+        }
+    }
+
     pub(crate) fn is_ready(&self) -> Option<bool> {
         self.ready.as_ref().map(|ready| ready.holds == Some(true))
     }

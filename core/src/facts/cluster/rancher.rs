@@ -13,6 +13,18 @@ pub(crate) struct Setting {
     pub(crate) value: String,
 }
 
+impl Setting {
+    /// The only ones that are kept; others may hold credentials.
+    pub(crate) const NAMES: [&str; 6] = [
+        "server-url",
+        "cacerts",
+        "agent-tls-mode",
+        "internal-server-url",
+        "server-version",
+        "install-uuid",
+    ];
+}
+
 impl Fact for Setting {}
 
 /// One of the objects that stand for a managed cluster.
@@ -53,7 +65,8 @@ pub(crate) struct Machine {
     /// The name of its provisioning cluster.
     pub(crate) cluster: String,
     pub(crate) phase: String,
-    pub(crate) node: Option<String>,
+    pub(crate) roles: Vec<String>,
+    pub(crate) created: Option<Timestamp>,
     /// The planner's message, if the machine is not in order.
     pub(crate) waiting: Option<Seen<Condition>>,
 }

@@ -4,7 +4,7 @@ use std::net::IpAddr;
 
 use jiff::{SignedDuration, Timestamp};
 
-use super::Name;
+use super::{Condition, Name};
 use crate::facts::{Fact, Seen};
 
 /// A pod of Rancher or of the distribution; applications' pods are not kept. Its quote is the line
@@ -19,6 +19,8 @@ pub(crate) struct Pod {
     pub(crate) restarts: u32,
     /// How long ago it last restarted, from a table.
     pub(crate) restarted_ago: Option<SignedDuration>,
+    /// When a container last started, from an object.
+    pub(crate) started: Option<Timestamp>,
     pub(crate) node: Option<String>,
     pub(crate) ip: Option<IpAddr>,
     pub(crate) created: Option<Timestamp>,
@@ -27,6 +29,14 @@ pub(crate) struct Pod {
 }
 
 impl Fact for Pod {}
+
+/// A `Warning` event about a pod or its controller that was passed on as a message.
+#[derive(Clone, Debug)]
+pub(crate) struct PodWarning {
+    pub(crate) pod: Name,
+}
+
+impl Fact for PodWarning {}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum PodState {
@@ -50,6 +60,8 @@ pub(crate) struct Workload {
     pub(crate) component: Component,
     pub(crate) desired: u32,
     pub(crate) ready: u32,
+    /// Why its pods cannot be created.
+    pub(crate) refusal: Option<Seen<Condition>>,
     pub(crate) created: Option<Timestamp>,
     pub(crate) age: Option<SignedDuration>,
 }
@@ -127,6 +139,11 @@ impl Component {
             return Some(Self::Rancher);
         }
         (!namespace.is_empty() || is_named("helm-install")).then_some(Self::Addon)
+    }
+
+    /// Whether an agent or a node can fail for want of it.
+    pub(crate) fn is_essential(self) -> bool {
+        !matches!(self, Self::Ingress | Self::Addon)
     }
 
     pub(crate) fn is_agent(self) -> bool {

@@ -1,0 +1,62 @@
+//! Nodes.
+
+use std::collections::BTreeMap;
+
+use super::{About, Object, Sink, Value, cells, messages};
+use crate::facts::cluster::Node;
+
+pub(super) fn read(object: &Object<'_>, sink: &mut Sink) {
+    let Object { spec, status, .. } = *object;
+    let labels = object.metadata.get("labels").children();
+    let roles = labels.filter_map(|label| label.key().strip_prefix("node-role.kubernetes.io/"));
+    let mut node = Node {
+        name: object.name.name.clone(),
+        roles: cells::roles(roles),
+        pod_cidrs: spec.get("podCIDRs").scalars().filter_map(Value::parse_seen).collect(),
+        version: status.get("nodeInfo").get("kubeletVersion").parse_seen(),
+        cordoned: spec.get("unschedulable").is("true"),
+        has_provider_id: status.get("nodeInfo").exists().then(|| !spec.get("providerID").is("")),
+        is_machine: object.label("rke.cattle.io/machine").exists(),
+        created: object.created(),
+        ..configuration(object)
+    };
+    for address in status.get("addresses").records(&["address", "type"]) {
+        match address.get("type").text().as_ref() {
+            "InternalIP" => node.internal_ips.extend(address.get("address").parse_seen()),
+            "ExternalIP" => node.external_ips.extend(address.get("address").parse_seen()),
+            _ => {}
+        }
+    }
+    for condition in object.conditions() {
+        messages::condition(&condition, About::Node(&node.name), sink);
+        node.note(condition);
+    }
+    sink.add(node, object.title.quote());
+}
+
+/// Taints or annotations without their node.
+pub(super) fn fragment(object: &Object<'_>, sink: &mut Sink) {
+    let node = configuration(object);
+    if node.args.is_some() || !node.taints.is_empty() {
+        sink.add(Node { name: object.name.name.clone(), ..node }, object.title.quote());
+    }
+}
+
+fn configuration(object: &Object<'_>) -> Node {
+    let annotation = |suffix| object.root.descendants().find(|field| is_named(*field, suffix));
+    let taints = object.spec.get("taints").records(&["effect", "key", "timeAdded", "value"]);
+    let environment = |field: Value<'_>| {
+        let variables: BTreeMap<String, String> = serde_json::from_str(&field.text()).ok()?;
+        Some(field.seen(variables.into_iter().collect()))
+    };
+    Node {
+        taints: taints.into_iter().filter_map(|taint| taint.get("key").parse_seen()).collect(),
+        args: annotation("node-args").map(|field| field.seen(cells::node_args(&field.text()))),
+        environment: annotation("node-env").and_then(environment),
+        ..Node::default()
+    }
+}
+
+fn is_named(field: Value<'_>, name: &str) -> bool {
+    matches!(field.key().strip_suffix(name), Some("k3s.io/" | "rke2.io/"))
+}

@@ -1,0 +1,178 @@
+//! Pods and their controllers.
+
+use super::super::pods::{self, Variable};
+use super::{About, Object, Sink, Tense, Value, messages};
+use crate::facts::Quote;
+use crate::facts::cluster::{Component, HostAlias, HostPort, Pod, PodSpec, PodState, Workload};
+
+pub(super) fn pod(object: &Object<'_>, sink: &mut Sink) {
+    let Object { spec, status, .. } = *object;
+    let containers: Vec<_> = ["initContainerStatuses", "containerStatuses"]
+        .into_iter()
+        .flat_map(|key| status.get(key).children().filter(|item| item.key().is_empty()))
+        .collect();
+    let node = spec.get("nodeName").string();
+    let (word, shown_by) = summary(object, &containers);
+    let conditions = object.conditions();
+    let is_ready =
+        conditions.iter().any(|entry| entry.kind == "Ready" && entry.holds == Some(true));
+    let state = pods::state(&word, is_ready, node.is_some());
+    if state == Some(PodState::Gone) {
+        return;
+    }
+    template(object, spec, sink);
+
+    if state != Some(PodState::Ready) && messages::concerns(&object.name, spec.place()) {
+        let about = About::Pod { name: &object.name, node: node.as_deref() };
+        for condition in conditions.iter().filter(|entry| entry.kind == "PodScheduled") {
+            messages::condition(condition, about, sink);
+        }
+        for container in containers.iter().filter(|container| !container.get("ready").is("true")) {
+            last_words(*container, about, sink);
+        }
+    }
+
+    let (Some(component), Some(state)) = (Component::of(&object.name), state) else { return };
+    let restarts = containers.iter().filter_map(|container| container.get("restartCount").parse());
+    let starts = containers.iter().map(|container| container.get("state").get("running"));
+    let pod = Pod {
+        name: object.name.clone(),
+        component,
+        state,
+        status: word,
+        restarts: restarts.max().unwrap_or(0),
+        restarted_ago: None,
+        started: starts.filter_map(|running| running.get("startedAt").parse()).max(),
+        node,
+        ip: status.get("podIP").parse(),
+        created: object.created(),
+        age: None,
+    };
+    sink.add(pod, if state == PodState::Ready { object.title } else { shown_by }.quote());
+}
+
+/// The word that `kubectl get` would print, and the field that shows it best.
+fn summary<'a>(object: &Object<'a>, containers: &[Value<'a>]) -> (String, Value<'a>) {
+    let phase = object.status.get("phase");
+    if object.metadata.get("deletionTimestamp").exists() {
+        return ("Terminating".to_owned(), object.title);
+    }
+    let stuck = containers.iter().filter(|_| !phase.is("Failed") && !phase.is("Succeeded"));
+    for container in stuck {
+        let state = container.get("state");
+        let state = state.get("waiting").or(state.get("terminated"));
+        let reason = state.get("reason");
+        if pods::state(&reason.text(), false, true).is_some_and(|state| state != PodState::Gone) {
+            let message = state.get("message");
+            return (
+                reason.text().into_owned(),
+                if state.key() == "waiting" { message.or(reason) } else { reason },
+            );
+        }
+    }
+    (phase.text().into_owned(), phase)
+}
+
+/// Why a container waits, and the end of its log if the kubelet kept that.
+fn last_words(container: Value<'_>, about: About<'_>, sink: &mut Sink) {
+    const MAX_LINES: usize = 20;
+    let (state, tense) = (container.get("state"), Tense::Present { since: None });
+    let waiting = state.get("waiting");
+    if !waiting.get("reason").is("CrashLoopBackOff") {
+        let message = waiting.get("message");
+        messages::state(&message.text(), &message.quote(), about, tense, sink);
+    }
+    let message = state.get("terminated").or(container.get("lastState").get("terminated"));
+    let message = message.get("message");
+    let (log, at) = (message.text(), message.quote());
+    for line in log.lines().skip(log.lines().count().saturating_sub(MAX_LINES)) {
+        messages::state(line.trim(), &Quote::new(&at.place, at.line, line), about, tense, sink);
+    }
+}
+
+pub(super) fn controller(object: &Object<'_>, sink: &mut Sink) {
+    let Object { spec, status, .. } = *object;
+    let desired = status.get("desiredNumberScheduled").or(spec.get("replicas"));
+    if !desired.is("0") {
+        template(object, spec.get("template").get("spec"), sink);
+    }
+    let Some(component) = Component::of(&object.name) else { return };
+    // A manifest that was never applied has no status, and says nothing of what runs.
+    if !status.get("observedGeneration").exists() {
+        return;
+    }
+    let refusal = object.conditions().into_iter().find(|entry| entry.kind == "ReplicaFailure");
+    if let Some(refusal) = refusal.as_ref().filter(|_| component.is_essential()) {
+        messages::condition(refusal, About::Pod { name: &object.name, node: None }, sink);
+    }
+    let workload = Workload {
+        name: object.name.clone(),
+        component,
+        desired: desired.parse().unwrap_or(1),
+        ready: status.get("numberReady").or(status.get("readyReplicas")).parse().unwrap_or(0),
+        refusal,
+        created: object.created(),
+        age: None,
+    };
+    sink.add(workload, object.title.quote());
+}
+
+/// Reads a pod's spec, wherever it stands.
+pub(super) fn template(object: &Object<'_>, spec: Value<'_>, sink: &mut Sink) {
+    let owner = &object.name;
+    let host_network = spec.find("hostNetwork").is("true");
+    for field in spec.descendants().filter(|field| field.key() == "hostPort") {
+        let is_udp = [field.next(), field.next().next()].iter().any(|next| next.is("UDP"));
+        let Some(port) = field.parse().filter(|_| !is_udp) else { continue };
+        let node = spec.get("nodeName").string();
+        let node_ip = object.status.get("hostIP").parse();
+        sink.add(
+            HostPort { owner: owner.clone(), node, node_ip, port, host_network },
+            field.quote(),
+        );
+    }
+
+    let variables = variables(spec);
+    let component = pods::configured(owner, &variables);
+    if component.is_some() || owner.name.is_empty() {
+        host_aliases(object, spec.find("hostAliases"), sink);
+    }
+    let Some(component) = component else { return };
+    let settings = PodSpec {
+        owner: owner.clone(),
+        component,
+        host_network,
+        dns_policy: spec.find("dnsPolicy").parse_seen(),
+        proxy: Vec::new(),
+        args: spec.find("args").scalars().filter_map(Value::parse_seen).collect(),
+    };
+    pods::add_settings(object.title.seen(settings), variables, sink);
+}
+
+fn variables(spec: Value<'_>) -> Vec<Variable> {
+    spec.descendants()
+        .filter(|field| field.key() == "name" && pods::is_relevant(&field.text()))
+        .filter_map(|name| {
+            let (next, variable) = (name.next(), name.text().into_owned());
+            match next.key() {
+                "value" => Some(next.seen((variable, next.text().into_owned()))),
+                "valueFrom" => None,
+                _ => Some(name.seen((variable, String::new()))),
+            }
+        })
+        .collect()
+}
+
+fn host_aliases(object: &Object<'_>, list: Value<'_>, sink: &mut Sink) {
+    let is_part = |field: &Value<'_>| matches!(field.key(), "" | "ip" | "hostnames");
+    let fields = || list.descendants().take_while(is_part);
+    let hostnames = fields().filter(|field| field.key() == "hostnames");
+    for (ip, hostnames) in fields().filter(|field| field.key() == "ip").zip(hostnames) {
+        let alias = HostAlias {
+            owner: object.name.clone(),
+            ip: ip.text().into_owned(),
+            names: hostnames.scalars().filter_map(Value::string).collect(),
+        };
+        sink.add(alias, ip.quote());
+    }
+}
