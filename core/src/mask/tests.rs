@@ -1,0 +1,131 @@
+use super::secrets;
+
+const HASH: &str = "3f1c9a7be2d04856a1b7c3e9f0d2465879ab01cd23ef45670189abcdef234567";
+
+/// In `sample`, `«secret»` must become the mask and all else must stay.
+#[track_caller]
+fn check(sample: &str) {
+    let input = sample.replace(['«', '»'], "");
+    let parts = sample.split(['«', '»']).enumerate();
+    let expected: String =
+        parts.map(|(i, part)| if i % 2 == 0 { part } else { "REDACTED" }).collect();
+    assert_eq!(secrets(&input).replace("UkVEQUNURUQ=", "REDACTED"), expected);
+    assert_eq!(secrets(&expected).replace("UkVEQUNURUQ=", "REDACTED"), expected);
+}
+
+#[test]
+fn flags_and_variables() {
+    [
+        "k3s agent --token «abc» --server https://10.0.0.1:6443",
+        "k3s server --token «token»",
+        "k3s agent -t «abc»",
+        "rke2 server --agent-token=«a» --etcd-s3-secret-key «b/c+d»",
+        "docker run rancher/rancher-agent –token «abc» —token “«d e»” --worker",
+        "curl -sfL https://get.k3s.io | K3S_TOKEN=«hunter» sh -",
+        "CATTLE_TOKEN='«a b»' RKE2_TOKEN=\"«c»\" AWS_SECRET_ACCESS_KEY=«wJal/rXU»",
+        r#"["agent","--token","«abc»","--token=«d»"]"#,
+        r#"msg="args [--token \"«abc»\"] K3S_TOKEN=«d»" next=1"#,
+        "ExecStart=/usr/local/bin/k3s \\\n\t'--token' \\\n\t'«abc»' \\\n\t'--debug'",
+        "args:\n- --token\n- «abc»\n- --debug",
+        "curl -u admin:«pw» https://r.example.com",
+        "\u{1b}[36mtoken\u{1b}[0m=«abc»",
+        "$ sudo cat /etc/rancher/node/password\n«0a1b2c3d»",
+    ]
+    .into_iter()
+    .for_each(check);
+}
+
+#[test]
+fn keys_of_yaml_and_json() {
+    [
+        "token: «two words» # why",
+        "  - password: \"«a\\\"b»\"",
+        "Mar 04 09:15:02 n1 cloud-init[9]: token: «mytoken»",
+        r#"{"token":"«abc»","server":"https://n1:9345"}"#,
+        r#"{"log":"{\"serviceAccountToken\":\"«abc»\"}\n"}"#,
+        r#"content: "server: x\ntoken: «abc»\ndebug: true""#,
+        "“token”: “«abc»”",
+        "password: |\n  «one»\n  «two: 2»\nuser: me",
+        "env:\n- name: CATTLE_TOKEN\n  value: «abc»\n- name: CATTLE_SERVER\n  value: https://r",
+        r#"[{"name":"DB_PASSWORD","value":"«abc»"},{"name":"A","value":"b"}]"#,
+        "EnvVar{Name:CATTLE_TOKEN,Value:«abc»,ValueFrom:nil,}",
+        "Bootstrap Password: «admin»",
+        r#"{"auths":{"r.example":{"auth":"«bWU6cHc=»"}}}"#,
+    ]
+    .into_iter()
+    .for_each(check);
+}
+
+#[test]
+fn secret_objects() {
+    [
+        "data:\n  url: aHR0cHM6Ly9y\n  values: «c2VjcmV0»\nkind: Secret\ntype: Opaque",
+        "kind: Secret\nstringData:\n  a: «plain»\n  b: |\n    «more»\ntype: Opaque",
+        "{\n  \"data\": {\n    \"plan\": \"«c2VjcmV0»\"\n  },\n  \"kind\": \"Secret\"\n}",
+        r#"{"data":{"a":"«c2VjcmV0»","namespace":"Yy14"},"kind":"Secret"}"#,
+        "data:\n  debug: \"true\"\n  dir: /var/lib/rancher\nkind: ConfigMap",
+        "key: «LS0tLS1CRUdJTiBFQyBQUklWQVRFIEtFWS0tLS0tCk1IY0NBUUVFSUdvMWFiY2RlZmdoaWprbAo=»",
+    ]
+    .into_iter()
+    .for_each(check);
+}
+
+#[test]
+fn shapes() {
+    [
+        &format!("got K10{HASH}::server:«pw» here"),
+        &format!("token: K10{HASH}::node:«p:w»"),
+        "K10abc...::server:«pw»",
+        "Connecting to wss://r/v3/connect/register with token starting with «abc»\"",
+        "Connecting to wss://r/v3/connect with token «abc»",
+        "id '«8tjvxczf59q9g85q6v25p62j28r4jgf8»'",
+        "kubectl apply -f https://r/v3/import/«abc123»_c-m-x7.yaml",
+        "> Authorization: Bearer «token-ab12c:xyz»",
+        "Proxy-Authorization: Basic «bWU6cHc=»",
+        "saw «eyJhbGciOiJSUzI1NiJ9.eyJzdWIiOiJ4In0.c2ln» and «AKIAIOSFODNN7EXAMPLE».",
+        "HTTPS_PROXY=http://me:«p@s/s»@proxy:3128 next",
+        "datastore-endpoint: mysql://k3s:«p/w#1»@tcp(10.0.0.5:3306)/k3s",
+        "dsn k3s:«pw»@tcp(db:3306)/k3s",
+        "GET /x?access_token=«abc»&watch=true",
+        "-----BEGIN EC PRIVATE KEY-----\n«MHcCAQEEIGo1abcdefghijkl»\n«Ab==»\n-----END EC PRIVATE KEY-----",
+        r#""-----BEGIN PRIVATE KEY-----\n«MHcCAQEEIGo1abcdefghijkl»\n-----END PRIVATE KEY-----\n""#,
+    ]
+    .into_iter()
+    .for_each(check);
+}
+
+#[test]
+fn a_bootstrap_token_keeps_its_form() {
+    assert_eq!(secrets("join 07401b.f395accd246ae52d"), "join xxxxxx.xxxxxxxxxxxxxxxx");
+    assert_eq!(
+        secrets("--token K10ab::abcdef.0123456789abcdef"),
+        "--token K10ab::xxxxxx.xxxxxxxxxxxxxxxx"
+    );
+}
+
+#[test]
+fn messages_and_hashes_stay() {
+    [
+        "--token is required",
+        "Unknown flag --token found in config.yaml, skipping",
+        "looking up cattle-system/cattle ca/token: failed to find secret",
+        "failed to fetch anonymous token: unexpected status: 401 Unauthorized",
+        "failed to get token: Unauthorized",
+        "open /var/lib/rancher/k3s/server/token: no such file or directory",
+        "must be in format K10<CA-HASH>::<USERNAME>:<PASSWORD> or <PASSWORD>",
+        "unable to verify password for node n1: hash does not match",
+        "W | auth: simple token is not cryptographically signed",
+        &format!("token CA hash does not match the Cluster CA certificate hash: {HASH} != {HASH}"),
+        &format!("CATTLE_CA_CHECKSUM={HASH} --ca-checksum {HASH}"),
+        "K3S_TOKEN= K3S_URL=https://n1:6443",
+        "K3S_TOKEN=$(sudo cat /token) --token <the token> --token \"$TOKEN\" token: {{ token }}",
+        "token-file: /etc/token\nautomountServiceAccountToken: true",
+        "serviceAccountToken:\n  expirationSeconds: 3607",
+        "secret=\"kube-system/n1.node-password.k3s\"",
+        "https://registry:5000/rancher/agent@sha256:ab12",
+        "iptables -t nat -S; journalctl -u k3s",
+        "name: worker.17a8b9c0d1e2f3a4",
+    ]
+    .into_iter()
+    .for_each(check);
+}

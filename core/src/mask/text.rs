@@ -1,0 +1,88 @@
+//! Small questions about bytes.
+
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD_NO_PAD;
+
+/// The end of the run of bytes from `start` that all pass `test`.
+pub(crate) fn run_end(text: &[u8], start: usize, test: impl Fn(u8) -> bool) -> usize {
+    start + text[start..].iter().take_while(|&&byte| test(byte)).count()
+}
+
+/// The start of the run of bytes before `end` that all pass `test`.
+pub(super) fn run_start(text: &[u8], end: usize, test: impl Fn(u8) -> bool) -> usize {
+    end - text[..end].iter().rev().take_while(|&&byte| test(byte)).count()
+}
+
+pub(super) fn find(text: &[u8], needle: &str) -> Option<usize> {
+    memchr::memmem::find(text, needle.as_bytes())
+}
+
+pub(crate) fn contains(text: &[u8], needle: &str) -> bool {
+    find(text, needle).is_some()
+}
+
+/// The last `length` bytes before `end`. Looking back no further keeps a scan linear.
+pub(super) fn before(text: &[u8], end: usize, length: usize) -> &[u8] {
+    &text[end.saturating_sub(length)..end]
+}
+
+/// Whether `word` is among the space-separated `words`, in any case.
+pub(super) fn is_one_of(word: &[u8], words: &str) -> bool {
+    words.split(' ').any(|known| known.as_bytes().eq_ignore_ascii_case(word))
+}
+
+pub(super) fn is_word(byte: u8) -> bool {
+    byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'-' | b'.')
+}
+
+pub(crate) fn is_base64(byte: u8) -> bool {
+    byte.is_ascii_alphanumeric() || matches!(byte, b'+' | b'/' | b'=')
+}
+
+/// Passes blanks, also the no-break spaces of a chat tool.
+pub(super) fn skip_blanks(text: &[u8], mut at: usize) -> usize {
+    loop {
+        match text[at..] {
+            [b' ' | b'\t', ..] => at += 1,
+            [0xC2, 0xA0, ..] => at += 2,
+            _ => return at,
+        }
+    }
+}
+
+/// The length of the colour code or the escape, such as `\n` in JSON, that starts `text`.
+pub(super) fn escape_length(text: &[u8]) -> Option<usize> {
+    let colour = |start| {
+        let end = run_end(text, start, |byte| byte.is_ascii_digit() || byte == b';');
+        (end + 1).min(text.len())
+    };
+    match text {
+        [0x1B, b'[', ..] => Some(colour(2)),
+        [b'\\', b'u', b'0', b'0', b'1', b'b', b'[', ..] => Some(colour(7)),
+        [b'\\', b'u', b'0', b'0', _, _, ..] => Some(6),
+        [b'\\', b'n' | b'r' | b't', ..] => Some(2),
+        _ => None,
+    }
+}
+
+/// Decodes base64 that may have lost its padding or its end.
+pub(crate) fn decode_base64(text: &[u8]) -> Option<Vec<u8>> {
+    let text = &text[..run_start(text, text.len(), |byte| byte == b'=')];
+    let whole_groups = &text[..text.len() / 4 * 4];
+    STANDARD_NO_PAD.decode(text).or_else(|_| STANDARD_NO_PAD.decode(whole_groups)).ok()
+}
+
+pub(super) fn is_text(bytes: &[u8]) -> bool {
+    str::from_utf8(bytes)
+        .is_ok_and(|text| text.chars().all(|c| !c.is_control() || c.is_ascii_whitespace()))
+}
+
+/// Whether `word` looks generated, unlike a word, a path or the name of an object.
+pub(super) fn looks_random(word: &[u8]) -> bool {
+    let has = |test: fn(&u8) -> bool| word.iter().any(test);
+    word.len() >= 16
+        && word[0] != b'/'
+        && word.iter().all(|&byte| is_base64(byte))
+        && (has(u8::is_ascii_digit) || word.ends_with(b"="))
+        && (has(u8::is_ascii_uppercase) || !word.contains(&b'/'))
+}
