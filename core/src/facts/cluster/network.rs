@@ -18,7 +18,7 @@ pub(crate) struct Service {
 
 impl Fact for Service {}
 
-/// The backends of the Service of this name, from Endpoints or one EndpointSlice.
+/// The backends of the Service of this name, from Endpoints or one `EndpointSlice`.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Endpoints {
     pub(crate) name: Name,
@@ -52,7 +52,7 @@ pub(crate) struct ApiService {
 
 impl Fact for ApiService {}
 
-/// What CoreDNS's ConfigMap says.
+/// What CoreDNS's `ConfigMap` says.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Corefile {
     /// The targets of `forward .`: addresses, or a resolver file.

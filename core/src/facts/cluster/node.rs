@@ -52,6 +52,11 @@ impl Node {
         self.ready.as_ref().map(|ready| ready.holds == Some(true))
     }
 
+    /// The taint that keeps pods off a node until a cloud controller has seen it.
+    pub(crate) fn awaits_cloud(&self) -> Option<&Seen<String>> {
+        self.taints.iter().find(|key| key.fact == "node.cloudprovider.kubernetes.io/uninitialized")
+    }
+
     pub(crate) fn has_role(&self, role: &str) -> bool {
         self.roles.iter().any(|own| own == role)
     }

@@ -22,6 +22,12 @@ pub(super) struct Builder {
     kind: String,
     has_api_version: bool,
     is_object: bool,
+    gaps: Gaps,
+}
+
+/// What the current object lost.
+#[derive(Default)]
+struct Gaps {
     is_full: bool,
     has_alias: bool,
 }
@@ -38,7 +44,7 @@ impl Builder {
         self.open = vec![Some(self.tree.push(&Field::item(line)))];
         self.kind.clear();
         (self.has_api_version, self.is_object) = (false, false);
-        (self.is_full, self.has_alias) = (false, false);
+        self.gaps = Gaps::default();
     }
 
     /// Whether the document has shown itself to be a Kubernetes object, or a part of one. An API's
@@ -52,7 +58,7 @@ impl Builder {
     }
 
     pub(super) fn note_alias(&mut self) {
-        self.has_alias = true;
+        self.gaps.has_alias = true;
     }
 
     pub(super) fn scalar(&mut self, field: &Field<'_>, sink: &mut Sink) {
@@ -116,13 +122,14 @@ impl Builder {
         let item_kind = self.kind.strip_suffix("List").filter(|_| is_item).unwrap_or_default();
         let origin = Origin { item_kind, is_item, is_claimed: self.is_object };
         let matters = objects::read(self.tree.value(index), origin, sink);
-        if std::mem::take(&mut self.is_full) && matters {
+        let gaps = std::mem::take(&mut self.gaps);
+        if gaps.is_full && matters {
             sink.lose(loss(
                 format!("an object needs more than {MAX_MEGABYTES} MB; its end was left out"),
                 format!("单个对象超过 {MAX_MEGABYTES} MB，超出部分未读取"),
             ));
         }
-        if std::mem::take(&mut self.has_alias) && matters {
+        if gaps.has_alias && matters {
             sink.lose(loss(
                 "YAML aliases were not expanded".to_owned(),
                 "YAML 别名未展开".to_owned(),
@@ -150,8 +157,8 @@ impl Builder {
     }
 
     fn has_room(&mut self) -> bool {
-        self.is_full |= self.tree.bytes() > MAX_MEGABYTES << 20;
-        !self.is_full
+        self.gaps.is_full |= self.tree.bytes() > MAX_MEGABYTES << 20;
+        !self.gaps.is_full
     }
 }
 

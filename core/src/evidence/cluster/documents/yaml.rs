@@ -147,7 +147,7 @@ impl Yaml {
         match written.as_bytes() {
             [b'{', b'}'] | [b'[', b']'] => field.value = field.text.len(),
             [b'{', second, .., b'}'] if *second != b'{' => return flow(field, builder, sink),
-            [b'[', .., b']'] if written != "[redacted]" => return flow(field, builder, sink),
+            [b'[', .., b']'] => return flow(field, builder, sink),
             [b'|' | b'>', ..] if written.len() <= 3 => {
                 (field.value, field.style) = (field.text.len(), Style::Block);
             }

@@ -223,7 +223,7 @@ fn state_all_messages(object: &Object<'_>, sink: &mut Sink) {
 fn list_end(list: &Object<'_>, sink: &mut Sink) {
     let source = &list.root.place().source;
     let path = source.rsplit_once('.').map_or(source.as_str(), |(path, _)| path);
-    let ends = ["cattle-system/deployments", "deployments/cattle-system", "cluster/deployments"];
+    let ends = ["cattle-system/deployments", "deployments/cattle-system"];
     if ends.iter().any(|end| path.ends_with(end)) {
         sink.add(AgentNamespaceListed, list.root.get("items").or(list.title).quote());
     }

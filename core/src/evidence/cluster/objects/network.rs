@@ -74,7 +74,7 @@ pub(super) fn api_service(object: &Object<'_>, sink: &mut Sink) {
     }
 }
 
-/// Returns whether the ConfigMap is CoreDNS's.
+/// Returns whether the `ConfigMap` is CoreDNS's.
 pub(super) fn corefile(object: &Object<'_>, sink: &mut Sink) -> bool {
     let data = object.root.get("data");
     let field = data.get("Corefile");
