@@ -29,8 +29,8 @@ fn readiness(view: &View<'_>, node: &Node, claims: &mut Claims) {
         view.is_new(node.created, node.age).then_some("still-starting")
     };
     let found = claim("node.not-ready", Confidence::Likely, excuse.is_none()).cite(&ready.quote);
-    let note = excuse.or(ready.holds.is_none().then_some("node-silent"));
-    claims.add(about(node, note.into_iter().fold(found, Claim::note)));
+    let remark = excuse.or(ready.holds.is_none().then_some("node-silent"));
+    claims.add(about(node, remark.into_iter().fold(found, Claim::note)));
 }
 
 fn pressure(node: &Node, claims: &mut Claims) {

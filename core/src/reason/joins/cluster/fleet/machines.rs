@@ -48,7 +48,7 @@ fn about(claim: Claim, machine: &str, cluster: &str) -> Claim {
     if cluster.is_empty() { claim } else { claim.value("cluster", cluster) }
 }
 
-fn waiting(machine: &Machine, is_stuck: bool) -> Option<Claim> {
+fn waiting(machine: &Seen<Machine>, is_stuck: bool) -> Option<Claim> {
     let condition = machine.waiting.as_ref().filter(|_| machine.phase != "Deleting")?;
     let trouble = Trouble::of(&condition.message, false);
     // The other messages mean that it is queued behind another machine.
