@@ -154,7 +154,7 @@ impl<'a> Fleet<'a> {
     fn note_unknown_choice(&self, claims: &mut Claims) {
         let Some((chosen, first)) = self.chosen.zip(self.members.first()) else { return };
         if self.selected().next().is_none() {
-            let found = Claim::warning("auth.cluster-not-found", Confidence::Possible)
+            let found = Claim::error("auth.cluster-not-found", Confidence::Possible)
                 .about(chosen)
                 .value("cluster", chosen)
                 .value("clusters", list(self.members.iter().map(|member| member.name)))
