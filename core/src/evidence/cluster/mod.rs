@@ -7,6 +7,8 @@ mod messages;
 mod objects;
 mod pods;
 mod tables;
+#[cfg(test)]
+mod tests;
 mod tree;
 
 pub(super) use documents::Documents;

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::{About, Object, Sink, Value, cells, messages};
+use crate::facts::Seen;
 use crate::facts::cluster::Node;
 
 pub(super) fn read(object: &Object<'_>, sink: &mut Sink) {
@@ -51,10 +52,17 @@ fn configuration(object: &Object<'_>) -> Node {
     };
     Node {
         taints: taints.into_iter().filter_map(|taint| taint.get("key").parse_seen()).collect(),
-        args: annotation("node-args").map(|field| field.seen(cells::node_args(&field.text()))),
+        args: annotation("node-args").and_then(args),
         environment: annotation("node-env").and_then(environment),
         ..Node::default()
     }
+}
+
+/// The annotation is a string that holds JSON, but `describe` prints it without its quotes.
+fn args(field: Value<'_>) -> Option<Seen<Vec<String>>> {
+    let mut args = cells::node_args(&field.text());
+    args.extend(field.scalars().filter_map(Value::string));
+    (!args.is_empty()).then(|| field.seen(args))
 }
 
 fn is_named(field: Value<'_>, name: &str) -> bool {

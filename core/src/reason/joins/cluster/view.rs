@@ -22,7 +22,10 @@ pub(super) struct View<'a> {
 impl<'a> View<'a> {
     pub(super) fn new(case: &'a Case<'a>) -> Self {
         let mut nodes = BTreeMap::<_, Seen<Node>>::new();
-        for node in case.facts.all::<Node>() {
+        let is_telling = |node: &&Seen<Node>| {
+            !node.name.is_empty() || node.ready.is_some() || !node.taints.is_empty()
+        };
+        for node in case.facts.all::<Node>().iter().filter(is_telling) {
             let earlier = nodes.remove(&(node.quote.place.side, &node.name));
             let merged =
                 earlier.map_or_else(|| node.clone(), |earlier| merge(earlier, node.clone()));
