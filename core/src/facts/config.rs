@@ -1,1 +1,184 @@
 //! How nodes and Rancher are configured.
+
+use super::message::Address;
+use super::{Fact, Quote, Seen};
+use crate::catalog::Distro;
+
+/// One file or command line's worth of a node's configuration. Its quote is its first line.
+#[derive(Clone, Debug)]
+pub(crate) struct NodeConfig {
+    pub(crate) distro: Option<Distro>,
+    pub(crate) is_server: Option<bool>,
+    pub(crate) layer: Layer,
+    pub(crate) flags: Vec<Seen<Flag>>,
+}
+
+/// Where flags were given, in the order in which they are applied.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Layer {
+    Environment,
+    MainFile,
+    DropIn(String),
+    CommandLine,
+}
+
+/// One value of one flag, whether it was written as a flag, a key or a variable.
+#[derive(Clone, Debug)]
+pub(crate) struct Flag {
+    /// As in `config.yaml`.
+    pub(crate) key: String,
+    /// Empty for a credential.
+    pub(crate) value: String,
+    /// Written as `key+`.
+    pub(crate) appends: bool,
+    pub(crate) token: Option<TokenShape>,
+}
+
+impl Flag {
+    /// The flag with its line to quote. A credential is kept in neither.
+    pub(crate) fn seen(key: &str, value: &str, mut quote: Quote) -> Seen<Self> {
+        const SECRET_WORDS: [&str; 6] =
+            ["token", "secret", "password", "access-key", "datastore-endpoint", "vpn-auth"];
+        let (key, appends) = key.strip_suffix('+').map_or((key, false), |key| (key, true));
+        let is_secret =
+            SECRET_WORDS.iter().any(|word| key.contains(word)) && key != "secrets-encryption";
+        if is_secret {
+            quote.text = format!("{key}: REDACTED");
+        }
+        let token = matches!(key, "token" | "agent-token").then(|| TokenShape::of(value));
+        let value = if is_secret { String::new() } else { value.to_owned() };
+        Seen { fact: Self { key: key.to_owned(), value, appends, token }, quote }
+    }
+}
+
+/// All that is kept of a join token.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) enum TokenShape {
+    Empty,
+    /// Pins the cluster's CA by this hash, which is no secret.
+    Full {
+        ca_hash: String,
+    },
+    /// Starts like a full token, and the distribution cannot parse it.
+    Malformed,
+    /// `id.secret`, which only agents can use.
+    Bootstrap,
+    /// A bare password, or a token that its owner hid.
+    Opaque,
+}
+
+impl TokenShape {
+    const HASH_LENGTH: usize = 64;
+
+    fn of(token: &str) -> Self {
+        let is_hex = |text: &str| text.bytes().all(|byte| byte.is_ascii_hexdigit());
+        let Some(rest) = token.strip_prefix("K10") else {
+            return match token {
+                "" => Self::Empty,
+                _ if is_bootstrap(token) => Self::Bootstrap,
+                _ => Self::Opaque,
+            };
+        };
+        let (hash, credential) = rest.split_once("::").unwrap_or((rest, ""));
+        // People shorten a token to hide it, so only a whole hash shows a real one.
+        if hash.len() != Self::HASH_LENGTH || !is_hex(hash) {
+            return Self::Opaque;
+        }
+        match credential.split_once(':') {
+            _ if is_bootstrap(credential) => Self::Bootstrap,
+            Some((_, password)) if !password.is_empty() => Self::Full { ca_hash: hash.to_owned() },
+            _ => Self::Malformed,
+        }
+    }
+}
+
+fn is_bootstrap(token: &str) -> bool {
+    let is_part = |part: &str, length| {
+        part.len() == length
+            && part.bytes().all(|byte| byte.is_ascii_lowercase() || byte.is_ascii_digit())
+    };
+    token.split_once('.').is_some_and(|(id, secret)| is_part(id, 6) && is_part(secret, 16))
+}
+
+/// Something written that the program will not read as it was meant.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) enum Slip {
+    /// A flag that starts with a typographic dash.
+    LongDash,
+    /// An unknown key that is one letter from this known one.
+    Misspelt { meant: &'static str },
+}
+
+/// The proxy variables of one file or command. Its quote is the proxy's.
+#[derive(Clone, Debug)]
+pub(crate) struct ProxyEnvironment {
+    pub(crate) no_proxy: Option<Seen<String>>,
+}
+
+/// A server to which an agent's local forwarder sends connections.
+#[derive(Clone, Debug)]
+pub(crate) struct ForwarderUpstream(pub(crate) Address);
+
+/// How Rancher's server was installed.
+#[derive(Clone, Debug)]
+pub(crate) enum RancherInstall {
+    Docker { ports: Vec<u16>, is_privileged: bool },
+    Helm(Box<HelmValues>),
+}
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct HelmValues {
+    pub(crate) hostname: Option<Seen<String>>,
+    /// `ingress.tls.source`, or `external` if TLS ends before the cluster.
+    pub(crate) tls_source: Option<Seen<String>>,
+    pub(crate) private_ca: bool,
+    pub(crate) agent_tls_mode: Option<Seen<String>>,
+}
+
+/// The nodes of RKE's `cluster.yml`. Its quote is the first one's.
+#[derive(Clone, Debug)]
+pub(crate) struct RkeNodes(pub(crate) Vec<Seen<RkeNode>>);
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct RkeNode {
+    pub(crate) address: String,
+    pub(crate) hostname_override: Option<String>,
+    pub(crate) roles: Vec<&'static str>,
+}
+
+impl RkeNode {
+    pub(crate) const ROLES: [&str; 3] = ["controlplane", "etcd", "worker"];
+}
+
+impl Fact for NodeConfig {}
+impl Fact for Slip {}
+impl Fact for ProxyEnvironment {}
+impl Fact for ForwarderUpstream {}
+impl Fact for RancherInstall {}
+impl Fact for RkeNodes {}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_token_is_known_by_its_shape() {
+        let hash = "ab".repeat(32);
+        for (token, shape) in [
+            (format!("K10{hash}::server:pass"), TokenShape::Full { ca_hash: hash.clone() }),
+            (format!("K10{hash}::server:"), TokenShape::Malformed),
+            (format!("K10{hash}"), TokenShape::Malformed),
+            (format!("K10{hash}::abc123.0123456789abcdef"), TokenShape::Bootstrap),
+            ("K10abab...::server:xxx".to_owned(), TokenShape::Opaque),
+            ("a".to_owned(), TokenShape::Opaque),
+        ] {
+            assert_eq!(TokenShape::of(&token), shape, "{token}");
+        }
+    }
+
+    #[test]
+    fn a_credential_is_not_kept() {
+        let quote = Quote::new(&std::sync::Arc::default(), 1, "-t hunter2");
+        assert!(!format!("{:?}", Flag::seen("token", "hunter2", quote)).contains("hunter2"));
+    }
+}

@@ -1,1 +1,277 @@
-//! The state of a machine.
+//! The state of a machine, or of a pod's view of the network.
+//!
+//! Whose state it is follows from the place of the fact's quote. People filter what they paste, so
+//! the absence of a fact proves nothing unless its type says so.
+
+use std::net::IpAddr;
+use std::ops::RangeInclusive;
+
+use ipnet::IpNet;
+use jiff::Timestamp;
+
+use super::Fact;
+use super::message::Address;
+use crate::catalog::Distro;
+
+/// The dummy interface to which kube-proxy binds Service addresses in IPVS mode.
+pub(crate) const IPVS_INTERFACE: &str = "kube-ipvs0";
+
+/// A TCP port on which a process listens.
+#[derive(Clone, Debug)]
+pub(crate) struct Listener {
+    pub(crate) port: u16,
+    pub(crate) is_loopback: bool,
+    /// Empty if not shown.
+    pub(crate) process: String,
+}
+
+/// A container that tells what its host is for.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) enum Container {
+    /// Rancher's server, with the host ports that it publishes.
+    Rancher {
+        ports: Vec<u16>,
+    },
+    /// An ingress controller or ServiceLB.
+    Ingress,
+    Kubelet,
+}
+
+/// A K3s or RKE2 service that is running or trying to, from systemd or the process list.
+#[derive(Clone, Debug)]
+pub(crate) struct Daemon {
+    pub(crate) distro: Distro,
+    pub(crate) is_server: bool,
+}
+
+/// kube-proxy runs in IPVS mode.
+#[derive(Clone, Debug)]
+pub(crate) struct IpvsInUse;
+
+#[derive(Clone, Debug)]
+pub(crate) struct Interface {
+    pub(crate) name: String,
+    pub(crate) mtu: u32,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct LocalAddress {
+    /// The address, with the prefix of its network.
+    pub(crate) network: IpNet,
+    pub(crate) interface: String,
+}
+
+/// A route to a network other than the default.
+#[derive(Clone, Debug)]
+pub(crate) struct Route {
+    pub(crate) destination: IpNet,
+    pub(crate) interface: String,
+}
+
+/// The answer of `ip route get`.
+#[derive(Clone, Debug)]
+pub(crate) struct RouteChoice {
+    pub(crate) destination: IpAddr,
+    /// `None` if the address is the machine's own.
+    pub(crate) interface: Option<String>,
+}
+
+/// An unfiltered routing table has no default route.
+#[derive(Clone, Debug)]
+pub(crate) struct NoDefaultRoute;
+
+/// A neighbour that does not answer ARP.
+#[derive(Clone, Debug)]
+pub(crate) struct SilentNeighbour(pub(crate) IpAddr);
+
+/// A NAT rule that hands a port of the host to a pod.
+#[derive(Clone, Debug)]
+pub(crate) struct PortRedirect {
+    pub(crate) port: u16,
+}
+
+/// A firewall that turns away whatever it does not list. Its quote is the line that says so.
+#[derive(Clone, Debug)]
+pub(crate) struct Firewall {
+    /// It answers with an ICMP error rather than with silence.
+    pub(crate) rejects: bool,
+    pub(crate) open: Vec<OpenPorts>,
+}
+
+impl Firewall {
+    pub(crate) fn admits(&self, protocol: Protocol, port: u16) -> bool {
+        let covers = |open: &OpenPorts| {
+            open.protocol.is_none_or(|own| own == protocol) && open.ports.contains(&port)
+        };
+        self.open.iter().any(covers)
+    }
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct OpenPorts {
+    /// `None` for both.
+    pub(crate) protocol: Option<Protocol>,
+    pub(crate) ports: RangeInclusive<u16>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Protocol {
+    Tcp,
+    Udp,
+}
+
+/// A DNS server in a resolver's configuration.
+#[derive(Clone, Debug)]
+pub(crate) struct Nameserver(pub(crate) IpAddr);
+
+/// A resolver's search list.
+#[derive(Clone, Debug)]
+pub(crate) struct SearchDomains(pub(crate) Vec<String>);
+
+/// A line of a hosts file.
+#[derive(Clone, Debug)]
+pub(crate) struct HostsEntry {
+    pub(crate) ip: IpAddr,
+    pub(crate) names: Vec<String>,
+}
+
+/// What a name resolved to.
+#[derive(Clone, Debug)]
+pub(crate) struct Lookup {
+    /// In lower case, without a final dot.
+    pub(crate) name: String,
+    /// It was asked with a final dot, which bypasses the search list.
+    pub(crate) is_absolute: bool,
+    /// The name that answered, if the tool shows it.
+    pub(crate) answered_as: Option<String>,
+    pub(crate) answer: Answer,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) enum Answer {
+    Addresses(Vec<IpAddr>),
+    NoSuchName,
+    ServerFailure,
+    ServerUnreachable,
+    /// No address, from a tool that hides why.
+    Nothing,
+}
+
+/// A connection that a person or a collector opened.
+#[derive(Clone, Debug)]
+pub(crate) struct Reached {
+    pub(crate) address: Address,
+    /// Rancher, a supervisor or a Kubernetes API answered, not just some listener.
+    pub(crate) is_recognised: bool,
+}
+
+/// A ping that was not to be fragmented met a smaller MTU on the way.
+#[derive(Clone, Debug)]
+pub(crate) struct PathMtu(pub(crate) u32);
+
+/// A writable filesystem that is nearly out of blocks or inodes.
+#[derive(Clone, Debug)]
+pub(crate) struct FullDisk {
+    pub(crate) mount: String,
+    pub(crate) percent: u8,
+}
+
+/// The clock is not kept in step with a time server.
+#[derive(Clone, Debug)]
+pub(crate) struct ClockAdrift;
+
+/// What a machine's clock showed.
+#[derive(Clone, Debug)]
+pub(crate) struct ClockReading(pub(crate) Timestamp);
+
+/// One of the kernel parameters that matter to a node.
+#[derive(Clone, Debug)]
+pub(crate) struct Sysctl {
+    pub(crate) key: &'static str,
+    pub(crate) value: i64,
+}
+
+/// Something about a machine that can keep a node from working.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Hazard {
+    /// Not loaded, which is no fault if it is built in.
+    ModuleAbsent(&'static str),
+    SelinuxEnforcing,
+    MemoryCgroupOff,
+    FirewalldRunning,
+    CloudSetupEnabled,
+}
+
+/// What `--version` printed.
+#[derive(Clone, Debug)]
+pub(crate) struct Release {
+    pub(crate) distro: Distro,
+    /// Kubernetes's minor version.
+    pub(crate) minor: u32,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct EtcdMember {
+    /// Empty until it has started.
+    pub(crate) name: String,
+    pub(crate) peer: Address,
+    pub(crate) is_learner: bool,
+}
+
+/// One run of `etcdctl endpoint health` with a member that failed. Its quote is the first such.
+#[derive(Clone, Debug)]
+pub(crate) struct EtcdHealth {
+    pub(crate) healthy: usize,
+    pub(crate) unhealthy: usize,
+}
+
+impl Fact for Listener {}
+impl Fact for Container {}
+impl Fact for Daemon {}
+impl Fact for IpvsInUse {}
+impl Fact for Interface {}
+impl Fact for LocalAddress {
+    // In IPVS mode each node has one for every Service.
+    const LIMIT: usize = 100_000;
+}
+impl Fact for Route {}
+impl Fact for RouteChoice {}
+impl Fact for NoDefaultRoute {}
+impl Fact for SilentNeighbour {}
+impl Fact for PortRedirect {}
+impl Fact for Firewall {}
+impl Fact for Nameserver {}
+impl Fact for SearchDomains {}
+impl Fact for HostsEntry {}
+impl Fact for Lookup {}
+impl Fact for Reached {}
+impl Fact for PathMtu {}
+impl Fact for FullDisk {}
+impl Fact for ClockAdrift {}
+impl Fact for ClockReading {}
+impl Fact for Sysctl {}
+impl Fact for Hazard {}
+impl Fact for Release {}
+impl Fact for EtcdMember {}
+impl Fact for EtcdHealth {}
+
+/// Whether a network plugin or kube-proxy made the interface of this name.
+pub(crate) fn is_cluster_interface(name: &str) -> bool {
+    const PREFIXES: [&str; 14] = [
+        "cni",
+        "flannel",
+        "cali",
+        "tunl",
+        "vxlan",
+        "cilium",
+        "lxc",
+        "veth",
+        "weave",
+        "kube-",
+        "nodelocaldns",
+        "wireguard.cali",
+        "ovn",
+        "antrea",
+    ];
+    PREFIXES.iter().any(|prefix| name.starts_with(prefix))
+}

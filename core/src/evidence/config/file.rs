@@ -1,0 +1,139 @@
+//! Reads the `config.yaml` of K3s and RKE2, and its drop-ins.
+
+use super::entries::{Entry, Run};
+use super::{Sink, distro_named_in};
+use crate::catalog::Distro;
+use crate::facts::config::{Flag, Layer, NodeConfig, Slip};
+
+/// Keys that few other files have. The distributions know many more.
+const KEYS: [&str; 24] = [
+    "advertise-address",
+    "agent-token",
+    "cluster-cidr",
+    "cluster-dns",
+    "cluster-domain",
+    "cluster-init",
+    "datastore-endpoint",
+    "disable-cloud-controller",
+    "disable-kube-proxy",
+    "egress-selector-mode",
+    "flannel-backend",
+    "flannel-iface",
+    "kube-apiserver-arg",
+    "kube-proxy-arg",
+    "kubelet-arg",
+    "node-external-ip",
+    "node-ip",
+    "node-label",
+    "node-name",
+    "node-taint",
+    "secrets-encryption",
+    "service-cidr",
+    "tls-san",
+    "write-kubeconfig-mode",
+];
+const COMMON_KEYS: [&str; 4] = ["server", "token", "disable", "data-dir"];
+
+pub(super) fn read(run: &Run<'_>, path: &str, sink: &mut Sink) {
+    let path = run
+        .heading
+        .split([' ', '>', '`'])
+        .find(|word| word.contains("config.yaml"))
+        .unwrap_or(path)
+        .trim_end_matches(':');
+    let name = path.rsplit('/').next().unwrap_or(path);
+    let is_drop_in = path.contains("config.yaml.d/") || name == "50-rancher.yaml";
+    let mut distro = path
+        .rsplit('/')
+        .take(3)
+        .find_map(|folder| distro_named_in(folder).filter(|_| folder.len() <= "rke2".len()));
+    let is_named = is_drop_in || (name == "config.yaml" && distro.is_some());
+    let server = run.get("server").map(|entry| entry.value);
+    let is_joining =
+        server.is_some_and(|server| server.ends_with(":9345") || run.get("token").is_some());
+    let has_known_key =
+        run.entries.iter().any(|entry| KEYS.contains(&entry.key.trim_end_matches('+')));
+    if !is_named && !is_joining && !has_known_key {
+        return;
+    }
+    // Part of an object that embeds such keys is not a node's whole configuration.
+    if !is_named
+        && (run.get("rkeConfig").is_some()
+            || run.get("machineGlobalConfig").is_some()
+            || run.get("kubernetes_version").is_some())
+    {
+        return;
+    }
+    if distro.is_none() && (run.get("cni").is_some() || run.get("profile").is_some()) {
+        distro = Some(Distro::Rke2);
+    }
+    for entry in &run.entries {
+        if let Some(meant) = misspelt(entry) {
+            let mut quote = entry.line.quote();
+            quote.text = format!("{}:", entry.key);
+            sink.add(Slip::Misspelt { meant }, quote);
+        }
+    }
+    let flags: Vec<_> = run
+        .entries
+        .iter()
+        .map(|entry| Flag::seen(entry.key, entry.value, entry.line.quote()))
+        .collect();
+    let layer = if is_drop_in { Layer::DropIn(name.to_owned()) } else { Layer::MainFile };
+    let is_server = run.get("cluster-init").map(|_| true);
+    let quote = flags[0].quote.clone();
+    sink.add(NodeConfig { distro, is_server, layer, flags }, quote);
+}
+
+fn misspelt(entry: &Entry<'_>) -> Option<&'static str> {
+    let key = entry.key.trim_end_matches('+');
+    let dashed = key.replace('_', "-");
+    let mut known = KEYS.into_iter().chain(COMMON_KEYS);
+    known.find(|known| key != *known && strsim::osa_distance(&dashed, known) <= 1)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::super::{facts_in, flags_in};
+    use super::*;
+
+    #[test]
+    fn yaml_json_and_a_rendered_page_read_alike() {
+        for text in [
+            "server: https://r.test:9345 # VIP\ntls-san:\n  - a.test\n  - \"192.0.2.1\"",
+            "server: 'https://r.test:9345'\ntls-san: [a.test, 192.0.2.1]",
+            "my file:\nserver: https://r.test:9345\ntls-san:\n\na.test\n192.0.2.1\nand then it hangs",
+            "{\n  \"server\": \"https://r.test:9345\",\n  \"tls-san\": [\n    \"a.test\",\n    \"192.0.2.1\"\n  ],\n}",
+        ] {
+            assert_eq!(
+                flags_in(text),
+                ["server=https://r.test:9345 tls-san=a.test tls-san=192.0.2.1"],
+                "{text}"
+            );
+        }
+    }
+
+    #[test]
+    fn the_path_tells_distribution_and_layer() {
+        let config =
+            facts_in::<NodeConfig>("$ cat /etc/rancher/rke2/config.yaml.d/90-x.yaml\ndebug: true")
+                .remove(0);
+        assert_eq!(
+            (config.distro, config.layer),
+            (Some(Distro::Rke2), Layer::DropIn("90-x.yaml".into()))
+        );
+    }
+
+    #[test]
+    fn a_kubeconfig_is_not_a_nodes_configuration() {
+        assert!(flags_in("clusters:\n- cluster:\n    server: https://r.test:6443\nusers:\n- user:\n    token: abc").is_empty());
+    }
+
+    #[test]
+    fn a_near_miss_of_a_key_is_a_slip() {
+        let slips = facts_in::<Slip>(
+            "node-ip: 192.0.2.1\ntls_sans: a.test\nnode-name: a\nkubelet-path: /k",
+        );
+        assert_eq!(slips, [Slip::Misspelt { meant: "tls-san" }]);
+    }
+}
