@@ -2,6 +2,7 @@
 
 use super::shell::{self, Argument, Word};
 use super::{Block, Sink, distro_named_in, environment, helm};
+use crate::catalog::Distro;
 use crate::facts::agent::AgentSettings;
 use crate::facts::config::{Flag, Layer, NodeConfig, RancherInstall, Slip};
 use crate::facts::{Quote, Seen};
@@ -94,7 +95,7 @@ fn read_node(words: &[Word<'_>], sink: &mut Sink) {
     let is_server = role
         .map(|(_, word)| word.text == "server")
         .or_else(implied)
-        .or((distro == Some(crate::catalog::Distro::K3s)).then_some(true));
+        .or((distro == Some(Distro::K3s)).then_some(true));
     sink.add(
         NodeConfig { distro, is_server, layer: Layer::CommandLine, flags },
         words[start].quote(words[start].text),

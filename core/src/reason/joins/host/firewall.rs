@@ -1,0 +1,136 @@
+//! What the far end's firewall, listeners and neighbours say about a connection that fails.
+
+use super::scene::share_machine;
+use super::{Attempt, Claim, Claims, Scene, proof, raised};
+use crate::catalog::{Confidence, ErrorKind, Target};
+use crate::facts::Quote;
+use crate::facts::config::ForwarderUpstream;
+use crate::facts::host::{Firewall, Hazard, Listener, Protocol, SilentNeighbour};
+use crate::facts::message::Address;
+
+/// The UDP ports of the usual overlays: VXLAN twice, then WireGuard.
+const OVERLAY_PORTS: [u16; 3] = [8472, 4789, 51820];
+const CONNECTION_FAULTS: [&str; 6] = [
+    "net.no-route",
+    "net.timeout",
+    "net.refused",
+    "net.unreachable",
+    "net.advertised-address-unreachable",
+    "etcd.peer-unreachable",
+];
+
+pub(super) fn join(scene: &Scene<'_>, claims: &mut Claims) {
+    if raised(claims, &CONNECTION_FAULTS).is_some() {
+        for attempt in &scene.attempts {
+            let Some(address) = destination(scene, attempt) else { continue };
+            let found = closed_port(scene, attempt, &address)
+                .or_else(|| silent_host(scene, attempt, &address))
+                .or_else(|| loopback_listener(scene, attempt, &address));
+            if let Some(claim) = found {
+                claims.add(claim.about(address).cite(attempt.quote));
+            }
+        }
+    }
+    blocked_overlay(scene, claims);
+}
+
+/// Where a connection that did not open was going; for the forwarder, the server behind it.
+fn destination(scene: &Scene<'_>, attempt: &Attempt<'_>) -> Option<Address> {
+    if attempt.target == Target::Forwarder
+        && matches!(attempt.failure.kind, ErrorKind::Reset | ErrorKind::Stalled)
+    {
+        let configured = scene.nodes.iter().find_map(|node| Some(node.join_address()?.0));
+        return configured.or_else(|| Some(scene.all::<ForwarderUpstream>().first()?.0.clone()));
+    }
+    (attempt.is_unconnected() && attempt.is_between_nodes()).then(|| attempt.address.clone())
+}
+
+/// Whether `quote` may be from the machine at `address`, which is not the one that dials.
+fn may_be_far_end(
+    scene: &Scene<'_>,
+    quote: &Quote,
+    attempt: &Attempt<'_>,
+    address: &Address,
+) -> bool {
+    let far_node = address.ip().and_then(|ip| scene.node_at(ip)).map(|(node, _)| &node.name);
+    !share_machine(quote, attempt.quote)
+        && far_node.zip(quote.place.node.as_ref()).is_none_or(|(far, shown)| far == shown)
+}
+
+fn closed_port(scene: &Scene<'_>, attempt: &Attempt<'_>, address: &Address) -> Option<Claim> {
+    let port = address.port?;
+    let fits = |firewall: &Firewall| match attempt.failure.kind {
+        ErrorKind::NoRoute | ErrorKind::Reset => firewall.rejects,
+        ErrorKind::Timeout | ErrorKind::Stalled => !firewall.rejects,
+        kind => kind == ErrorKind::Unreachable,
+    };
+    let mut firewalls = scene
+        .all::<Firewall>()
+        .iter()
+        .filter(|firewall| may_be_far_end(scene, &firewall.quote, attempt, address));
+    let firewall =
+        firewalls.find(|firewall| fits(firewall) && !firewall.admits(Protocol::Tcp, port))?;
+    let cause = if firewall.rejects { "net.no-route" } else { "net.timeout" };
+    Some(Claim::error(cause, Confidence::Likely).note("host.port-not-open").cite(&firewall.quote))
+}
+
+fn silent_host(scene: &Scene<'_>, attempt: &Attempt<'_>, address: &Address) -> Option<Claim> {
+    let neighbour = scene
+        .all::<SilentNeighbour>()
+        .iter()
+        .find(|neighbour| Some(neighbour.0) == address.ip())?;
+    let fits = matches!(
+        attempt.failure.kind,
+        ErrorKind::NoRoute | ErrorKind::Unreachable | ErrorKind::Reset
+    );
+    fits.then(|| {
+        Claim::error("net.no-route", Confidence::Likely)
+            .note("host.neighbour-silent")
+            .cite(&neighbour.quote)
+    })
+}
+
+fn loopback_listener(scene: &Scene<'_>, attempt: &Attempt<'_>, address: &Address) -> Option<Claim> {
+    // An RKE2 agent's own forwarder listens on loopback, so the machine must be known.
+    let ip = address.ip().filter(|_| attempt.failure.kind == ErrorKind::Refused)?;
+    let is_there = |quote: &Quote| {
+        scene.own_address(ip, quote).is_some_and(|own| share_machine(&own.quote, quote))
+    };
+    let listeners: Vec<_> = scene
+        .all::<Listener>()
+        .iter()
+        .filter(|listener| Some(listener.port) == address.port && is_there(&listener.quote))
+        .collect();
+    let first =
+        listeners.first().filter(|_| listeners.iter().all(|listener| listener.is_loopback))?;
+    Some(
+        Claim::error("net.refused", Confidence::Likely)
+            .note("host.listens-on-loopback")
+            .cite(&first.quote),
+    )
+}
+
+fn blocked_overlay(scene: &Scene<'_>, claims: &mut Claims) {
+    let Some(failure) = proof(
+        claims,
+        &["dns.resolver-unreachable", "net.overlay-blocked", "net.service-unreachable"],
+    ) else {
+        return;
+    };
+    let is_closed = |firewall: &Firewall| {
+        OVERLAY_PORTS.iter().all(|port| !firewall.admits(Protocol::Udp, *port))
+    };
+    let closed = scene.all::<Firewall>().iter().find(|firewall| is_closed(firewall));
+    let running =
+        || scene.all::<Hazard>().iter().find(|hazard| hazard.fact == Hazard::FirewalldRunning);
+    let claim = match (closed, running()) {
+        (Some(firewall), _) => Claim::error("net.overlay-blocked", Confidence::Likely)
+            .note("host.overlay-port-not-open")
+            .cite(&firewall.quote),
+        (None, Some(unit)) => Claim::error("net.overlay-blocked", Confidence::Possible)
+            .note("host.firewalld-running")
+            .cite(&unit.quote),
+        (None, None) => return,
+    };
+    claims.add(claim.cite(&failure));
+}

@@ -1,0 +1,105 @@
+//! Checks of how Rancher, its agents and an RKE cluster were set up.
+
+use std::collections::BTreeMap;
+
+use super::{Claim, Claims, Scene, proof, suspect};
+use crate::catalog::{Confidence, Target};
+use crate::facts::Seen;
+use crate::facts::agent::AgentSettings;
+use crate::facts::config::{HelmValues, RancherInstall, RkeNode, RkeNodes};
+use crate::facts::message::Url;
+
+pub(super) fn join(scene: &Scene<'_>, claims: &mut Claims) {
+    for agent in scene.all::<AgentSettings>() {
+        server_url(scene, agent, claims);
+    }
+    for install in scene.all::<RancherInstall>() {
+        match &install.fact {
+            RancherInstall::Helm(values) => helm(values, claims),
+            RancherInstall::Docker { is_privileged: true, .. } => {}
+            RancherInstall::Docker { .. } => {
+                let failure =
+                    proof(claims, &["rancher.not-privileged", "rancher.embedded-k3s-failed"]);
+                claims.add(
+                    suspect("rancher.not-privileged", Confidence::Likely, failure.as_ref())
+                        .cite(&install.quote),
+                );
+            }
+        }
+    }
+    for nodes in scene.all::<RkeNodes>() {
+        rke(nodes, claims);
+    }
+}
+
+fn server_url(scene: &Scene<'_>, agent: &Seen<AgentSettings>, claims: &mut Claims) {
+    let Some(text) = &agent.server_url else { return };
+    let url = Url::parse(text);
+    let is_about_it = |host: &str| url.as_ref().is_none_or(|url| url.address.host == host);
+    let failure =
+        scene.attempts_on(Target::Rancher).find(|attempt| is_about_it(&attempt.address.host));
+    let (cause, failure) = match &url {
+        Some(url) if url.address.is_loopback() => {
+            ("net.server-url-loopback", failure.filter(|attempt| attempt.is_unconnected()))
+        }
+        Some(url) if url.scheme == "http" => ("net.server-url-invalid", failure),
+        _ if text.contains("{{") => ("net.server-url-invalid", failure),
+        _ => return,
+    };
+    let claim =
+        suspect(cause, Confidence::Likely, failure.map(|attempt| attempt.quote)).cite(&agent.quote);
+    claims.add(url.into_iter().fold(claim, |claim, url| claim.about(url.address)));
+}
+
+fn helm(values: &HelmValues, claims: &mut Claims) {
+    if let Some(hostname) = values.hostname.as_ref().filter(|hostname| {
+        hostname.contains("://")
+            || hostname.contains("{{")
+            || hostname.parse::<std::net::IpAddr>().is_ok()
+    }) {
+        claims.add(
+            suspect("net.server-url-invalid", Confidence::Possible, None)
+                .note("config.hostname-not-a-name")
+                .cite(&hostname.quote),
+        );
+    }
+    let is_strict = values.agent_tls_mode.as_ref().map(|mode| mode.fact == "strict");
+    let Some(source) =
+        values.tls_source.as_ref().filter(|source| source.fact != "rancher" && !values.private_ca)
+    else {
+        return;
+    };
+    let failure = proof(claims, &["tls.strict-mode-no-ca"]);
+    // Whether strict is the default depends on the version first installed, which values do not show.
+    if is_strict == Some(true) || (is_strict.is_none() && failure.is_some()) {
+        let claim = suspect("tls.strict-mode-no-ca", Confidence::Confirmed, failure.as_ref())
+            .note("config.no-private-ca")
+            .cite(&source.quote);
+        claims.add(values.agent_tls_mode.iter().fold(claim, |claim, mode| claim.cite(&mode.quote)));
+    }
+}
+
+fn rke(nodes: &Seen<RkeNodes>, claims: &mut Claims) {
+    let is_held = |role: &&str| nodes.0.iter().any(|node| node.roles.contains(role));
+    if let Some(role) = RkeNode::ROLES.into_iter().find(|role| !is_held(role)) {
+        let failure = proof(claims, &["join.missing-role"]);
+        claims.add(
+            suspect("join.missing-role", Confidence::Possible, failure.as_ref())
+                .note("config.role-absent")
+                .value("role", role)
+                .cite(&nodes.quote),
+        );
+    }
+    let mut first_use = BTreeMap::new();
+    for node in &nodes.0 {
+        let name = node.hostname_override.as_ref().unwrap_or(&node.address).to_ascii_lowercase();
+        // People hide every address behind the same stand-in.
+        let is_real = node.address.parse::<std::net::IpAddr>().is_ok();
+        if let Some(earlier) = first_use.insert(name.clone(), &node.quote).filter(|_| is_real) {
+            let claim = Claim::warning("node.hostname", Confidence::Likely)
+                .about(name)
+                .note("config.node-repeated");
+            return claims.add(claim.cite(earlier).cite(&node.quote));
+        }
+    }
+}
