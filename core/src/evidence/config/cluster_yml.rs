@@ -24,10 +24,10 @@ pub(super) fn read(run: &Run<'_>, sink: &mut Sink) {
                 nodes.push(Seen { fact, quote: entry.line.quote() });
             }
             ("hostname_override", Some(node)) => {
-                node.fact.hostname_override = Some(entry.value.to_owned())
+                node.fact.hostname_override = Some(entry.value.to_owned());
             }
             ("role", Some(node)) => {
-                node.fact.roles.extend(RkeNode::ROLES.iter().find(|role| **role == entry.value))
+                node.fact.roles.extend(RkeNode::ROLES.iter().find(|role| **role == entry.value));
             }
             ("cluster_cidr", _) => flag("cluster-cidr", entry.value),
             ("service_cluster_ip_range", _) => flag("service-cidr", entry.value),

@@ -64,7 +64,11 @@ fn add_line<'a>(line: Line<'a>, entries: &mut Vec<Entry<'a>>) -> Option<()> {
         match value.strip_prefix('[').and_then(|list| list.trim_end_matches(',').strip_suffix(']'))
         {
             Some(list) => {
-                entries.extend(list.split(',').map(|item| Entry { key, value: scalar(item), line }))
+                entries.extend(list.split(',').map(|item| Entry {
+                    key,
+                    value: scalar(item),
+                    line,
+                }));
             }
             None => entries.push(Entry { key, value: scalar(value.trim_start_matches('[')), line }),
         }

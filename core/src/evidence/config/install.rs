@@ -127,7 +127,9 @@ fn read_agent(words: &[Word<'_>], is_rke1: Option<bool>, sink: &mut Sink) {
     let find = |names: &[&str]| arguments.iter().find(|argument| names.contains(&argument.name));
     let value = |names: &[&str]| find(names)?.value.map(str::to_owned);
     let Some(server) = find(&["server"]) else { return };
-    arguments.iter().for_each(|argument| note_long_dash(argument, sink));
+    for argument in &arguments {
+        note_long_dash(argument, sink);
+    }
     let settings = AgentSettings {
         server_url: server.value.map(str::to_owned),
         // Commands are often cut short, so no checksum does not mean an empty one.
@@ -147,7 +149,9 @@ fn read_agent(words: &[Word<'_>], is_rke1: Option<bool>, sink: &mut Sink) {
 
 fn read_docker_rancher(options: &[Word<'_>], image: Word<'_>, sink: &mut Sink) {
     let arguments = shell::arguments(options, |flag| matches!(flag, "d" | "privileged"));
-    arguments.iter().for_each(|argument| note_long_dash(argument, sink));
+    for argument in &arguments {
+        note_long_dash(argument, sink);
+    }
     let published: Vec<&Argument<'_>> =
         arguments.iter().filter(|argument| matches!(argument.name, "p" | "publish")).collect();
     let ports = published

@@ -108,10 +108,10 @@ pub(super) fn read_units(block: &Block, sink: &mut Sink) {
         }
         match unit {
             "k3s" | "k3s-agent" => {
-                sink.add(Daemon { distro: Distro::K3s, is_server: unit == "k3s" }, quote)
+                sink.add(Daemon { distro: Distro::K3s, is_server: unit == "k3s" }, quote);
             }
             "rke2-server" | "rke2-agent" => {
-                sink.add(Daemon { distro: Distro::Rke2, is_server: unit == "rke2-server" }, quote)
+                sink.add(Daemon { distro: Distro::Rke2, is_server: unit == "rke2-server" }, quote);
             }
             "firewalld" => sink.add(Hazard::FirewalldRunning, quote),
             "nm-cloud-setup" => sink.add(Hazard::CloudSetupEnabled, quote),

@@ -15,7 +15,7 @@ use crate::facts::host::{
 };
 use crate::input::Vantage;
 
-/// What VirtualBox and QEMU give every guest on their NAT interface.
+/// What `VirtualBox` and QEMU give every guest on their NAT interface.
 const VM_NAT_ADDRESS: IpAddr = IpAddr::V4(Ipv4Addr::new(10, 0, 2, 15));
 /// What VXLAN adds to a packet.
 const VXLAN_OVERHEAD: u32 = 50;

@@ -73,7 +73,7 @@ fn invalid_values(node: &Settings, claims: &mut Claims) {
                     || flag.value.contains("${")));
         let has_host =
             flag.value.contains(|c: char| c.is_ascii_digit()) && flag.value.contains('.');
-        let note = match flag.key.as_str() {
+        let remark = match flag.key.as_str() {
             "kubelet-arg" => continue,
             _ if is_placeholder => "config.placeholder",
             "server" if has_host && !flag.value.starts_with("https://") => {
@@ -84,7 +84,7 @@ fn invalid_values(node: &Settings, claims: &mut Claims) {
         let failure = proof(claims, &["join.config-invalid"]);
         claims.add(
             suspect("join.config-invalid", Confidence::Likely, failure.as_ref())
-                .note(note)
+                .note(remark)
                 .value("key", &flag.key)
                 .cite(&flag.quote),
         );
@@ -112,7 +112,7 @@ fn slips(scene: &Scene<'_>, claims: &mut Claims) {
 
 fn token(node: &Settings, claims: &mut Claims) {
     let Some(flag) = node.get("token") else { return };
-    let (cause, note) = match flag.token {
+    let (cause, remark) = match flag.token {
         Some(TokenShape::Malformed) => ("auth.token-malformed", "config.token-cut"),
         Some(TokenShape::Bootstrap) if node.is_server == Some(true) => {
             ("auth.token-malformed", "config.bootstrap-token")
@@ -123,7 +123,8 @@ fn token(node: &Settings, claims: &mut Claims) {
         _ => return,
     };
     let failure = proof(claims, &[cause]);
-    claims.add(suspect(cause, Confidence::Possible, failure.as_ref()).note(note).cite(&flag.quote));
+    claims
+        .add(suspect(cause, Confidence::Possible, failure.as_ref()).note(remark).cite(&flag.quote));
 }
 
 fn different_tokens(scene: &Scene<'_>, claims: &mut Claims) {

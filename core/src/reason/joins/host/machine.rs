@@ -215,11 +215,11 @@ fn etcd(scene: &Scene<'_>, claims: &mut Claims) {
             earlier.filter(|earlier| earlier.name != member.name || earlier.peer != member.peer);
         if member.is_learner || member.name.is_empty() || twin.is_some() {
             let failure = proof(claims, &["etcd.member-conflict"]);
-            let note =
+            let remark =
                 if twin.is_some() { "host.member-repeated" } else { "host.member-not-started" };
             let claim = suspect("etcd.member-conflict", Confidence::Likely, failure.as_ref())
                 .about(&member.peer)
-                .note(note);
+                .note(remark);
             return claims.add(
                 twin.into_iter()
                     .fold(claim.cite(&member.quote), |claim, twin| claim.cite(&twin.quote)),

@@ -34,7 +34,7 @@ pub(super) fn join(scene: &Scene<'_>, claims: &mut Claims) {
             matches!(attempt.failure.kind, ErrorKind::ProxyDenied | ErrorKind::ProxyUnreachable)
         });
         // A proxy that cannot reach an address may also just hang, or answer in its own name.
-        let vaguely = || {
+        let mut vaguely = || {
             diverted.find(|attempt| {
                 matches!(attempt.failure.kind, ErrorKind::Stalled | ErrorKind::HandshakeTimeout)
             })
