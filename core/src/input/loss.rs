@@ -1,5 +1,7 @@
 //! Evidence that exists but could not be read.
 
+use std::io;
+
 use crate::lang::Phrase;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -20,4 +22,28 @@ pub(crate) struct Loss {
     pub(crate) reason: Phrase,
     /// What was lost could have decided the matter, so finding nothing is not "no fault found".
     pub(crate) decisive: bool,
+}
+
+impl Loss {
+    pub(super) fn skipped(en: impl Into<String>, zh: impl Into<String>) -> Self {
+        Self { kind: LossKind::Skipped, reason: Phrase::new(en, zh), decisive: false }
+    }
+
+    pub(super) fn cut_short(en: impl Into<String>, zh: impl Into<String>) -> Self {
+        Self { kind: LossKind::CutShort, reason: Phrase::new(en, zh), decisive: true }
+    }
+
+    /// A source that the host could not open or read. [`io::ErrorKind::Unsupported`] stands for
+    /// one that it passed over on purpose, such as a device.
+    pub(crate) fn unreadable(error: &io::Error) -> Self {
+        let loss =
+            Self::cut_short(format!("cannot be read: {error}"), format!("无法读取：{error}"));
+        match error.kind() {
+            io::ErrorKind::Unsupported => {
+                Self::skipped(error.to_string(), format!("已跳过：{error}"))
+            }
+            io::ErrorKind::PermissionDenied => Self { kind: LossKind::Denied, ..loss },
+            _ => loss,
+        }
+    }
 }

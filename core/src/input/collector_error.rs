@@ -1,0 +1,69 @@
+//! Collectors write their own errors into the files that they meant to fill.
+
+use super::{Loss, LossKind, Place, decode_line};
+use crate::lang::Phrase;
+
+/// How kubectl, journalctl and Docker say that they have no log to give.
+const TOOL_ERRORS: &[&str] = &[
+    "Error from server",
+    "The connection to the server ",
+    "Unable to connect to the server",
+    "error: You must be logged in",
+    "error: the server doesn't have a resource type",
+    "unable to retrieve container logs",
+    "Request log error:",
+    "-- No entries --",
+    "No journal files were",
+    "Error response from daemon",
+    "Error: No such ",
+    "Cannot connect to the Docker daemon",
+];
+/// From a command these are the shell's words; in a log they may be the fault itself.
+const SHELL_ERRORS: &[&str] =
+    &["command not found", "No such file or directory", "Permission denied", "must be root"];
+/// Lines that go with an error and say nothing themselves.
+const FILLER: &[&str] = &["$ ", "-- Logs begin", "-- Journal begins", "==== START", "==== END"];
+
+/// The loss that `content`, a whole small file, stands for if it holds nothing but such an error.
+pub(super) fn find(content: &[u8], place: &Place) -> Option<Loss> {
+    if place.bundle.is_empty() && !content.starts_with(b"not collected: ") {
+        return None;
+    }
+    let text = decode_line(content);
+    let is_log = place.pod.is_some() || place.unit.is_some() || place.command.is_none();
+    let starts = |line: &str, starts: &[&str]| starts.iter().any(|start| line.starts_with(start));
+    let lines: Vec<&str> = text
+        .lines()
+        .map(str::trim)
+        .filter(|line| !line.is_empty() && !starts(line, FILLER))
+        .collect();
+    if let [line] = lines[..]
+        && let Some(reason) = line.strip_prefix("not collected: ")
+    {
+        let decisive = reason.strip_suffix(" [decisive]");
+        return Some(loss(
+            decisive.unwrap_or(reason),
+            reason.starts_with("denied"),
+            decisive.is_some(),
+        ));
+    }
+    // In a transcript, a command's failure is the evidence.
+    if text.starts_with("$ ") {
+        return None;
+    }
+    let is_error = |line: &&str| {
+        starts(line, TOOL_ERRORS)
+            || (!is_log
+                && (line.contains(" memcache.go:")
+                    || SHELL_ERRORS.iter().any(|error| line.contains(error))))
+    };
+    let last = lines.last().filter(|_| lines.iter().all(is_error))?;
+    let is_denied = ["(Forbidden)", "Permission denied"].iter().any(|word| last.contains(word));
+    Some(loss(last, is_denied, false))
+}
+
+fn loss(reason: &str, is_denied: bool, decisive: bool) -> Loss {
+    let kind = if is_denied { LossKind::Denied } else { LossKind::NotCollected };
+    let reason = crate::mask::secrets(reason);
+    Loss { kind, reason: Phrase::new(&*reason, &*reason), decisive }
+}

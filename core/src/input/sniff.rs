@@ -1,0 +1,100 @@
+//! Tells what a source is by its first bytes; names and endings lie.
+
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
+
+use super::Loss;
+use super::decode::Encoding;
+
+/// The bytes that decide: enough for a whole certificate, manifest or error message.
+pub(super) const HEAD: usize = 8192;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Content {
+    Text(Encoding),
+    Gzip,
+    Tar,
+    Zip,
+    /// A DER certificate of this length.
+    Certificate(usize),
+    /// An archive of a format that is not read.
+    Foreign(&'static str),
+    Binary(Option<Binary>),
+}
+
+/// Binary files that people send as evidence, and that deserve advice.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Binary {
+    Journal,
+    Picture,
+}
+
+pub(super) fn content(head: &[u8]) -> Content {
+    match head {
+        [0x1F, 0x8B, 8, ..] => Content::Gzip,
+        [b'P', b'K', 3, 4, ..] | [b'P', b'K', 5, 6, ..] => Content::Zip,
+        _ if head.get(..512).is_some_and(super::archive::is_tar_header) => Content::Tar,
+        [0xFD, b'7', b'z', b'X', b'Z', ..] => Content::Foreign("xz"),
+        [0x28, 0xB5, 0x2F, 0xFD, ..] => Content::Foreign("zstd"),
+        [b'B', b'Z', b'h', b'1'..=b'9', 0x31 | 0x17, ..] => Content::Foreign("bzip2"),
+        [b'7', b'z', 0xBC, 0xAF, ..] => Content::Foreign("7z"),
+        [b'R', b'a', b'r', b'!', 0x1A, ..] => Content::Foreign("RAR"),
+        [0x04, 0x22, 0x4D, 0x18, ..] => Content::Foreign("LZ4"),
+        [0x1F, 0x9D, ..] => Content::Foreign("compress (.Z)"),
+        _ if head.starts_with(b"LPKSHHRH") => Content::Binary(Some(Binary::Journal)),
+        [0x89, b'P', b'N', b'G', ..]
+        | [0xFF, 0xD8, 0xFF, ..]
+        | [b'%', b'P', b'D', b'F', b'-', ..] => Content::Binary(Some(Binary::Picture)),
+        _ => match (certificate_length(head), Encoding::of(head)) {
+            (Some(length), _) => Content::Certificate(length),
+            (None, Encoding::Bytes) if is_binary(head) => Content::Binary(None),
+            (None, encoding) => Content::Text(encoding),
+        },
+    }
+}
+
+/// A certificate is a sequence that starts with a long sequence; a key starts with a number.
+fn certificate_length(head: &[u8]) -> Option<usize> {
+    let length = match *head {
+        [0x30, 0x82, high, low, 0x30, 0x81 | 0x82, ..] => {
+            4 + usize::from(u16::from_be_bytes([high, low]))
+        }
+        [0x30, 0x81, length, 0x30, 0x81, ..] => 3 + usize::from(length),
+        _ => return None,
+    };
+    (length <= head.len()).then_some(length)
+}
+
+/// A tenth of random bytes are controls that no terminal prints. Runs of NULs do not count: a
+/// crash leaves them in logs.
+fn is_binary(head: &[u8]) -> bool {
+    let odd = head.iter().filter(|byte| matches!(byte, 1..=6 | 0x10..=0x19 | 0x1C..=0x1F)).count();
+    let zeros = memchr::memchr_iter(0, head).count();
+    odd >= 3 && odd * 25 > head.len() - zeros
+}
+
+pub(super) fn pem(der: &[u8]) -> String {
+    let body: String = der.chunks(48).map(|line| STANDARD.encode(line) + "\n").collect();
+    format!("-----BEGIN CERTIFICATE-----\n{body}-----END CERTIFICATE-----\n")
+}
+
+pub(super) fn foreign(format: &str) -> Loss {
+    Loss::skipped(
+        format!("packed with {format}, which is not supported; unpack it, or use tar, gzip or zip"),
+        format!("不支持 {format} 格式；请先解压，或改用 tar、gzip、zip"),
+    )
+}
+
+pub(super) fn binary(format: Option<Binary>) -> Loss {
+    match format {
+        Some(Binary::Journal) => Loss::skipped(
+            "a binary journal; print it with `journalctl --file FILE`",
+            "二进制 journal 文件；请用 `journalctl --file FILE` 导出为文本",
+        ),
+        Some(Binary::Picture) => Loss::skipped(
+            "a picture or PDF; copy the text itself",
+            "图片或 PDF；请直接复制其中的文本",
+        ),
+        None => Loss::skipped("not text", "不是文本"),
+    }
+}
