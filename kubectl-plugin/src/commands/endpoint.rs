@@ -1,14 +1,114 @@
 //! `kubectl diagnose endpoint`.
 
+use std::fs::File;
+use std::io::Read;
+use std::net::IpAddr;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
+use std::time::Duration;
 
-use anyhow::Result;
+use anyhow::{Context, Result, ensure};
+use jiff::SignedDuration;
 
+use crate::collect::capture::Capture;
+use crate::collect::endpoint::{self, Expected, Plan, Target};
 use crate::common::Common;
+use crate::output;
+
+const MAX_FILE: u64 = 1024 * 1024;
+const MAX_TIMEOUT: Duration = Duration::from_hours(1);
 
 #[derive(clap::Args)]
-pub(crate) struct Args {}
+pub(crate) struct Args {
+    /// Rancher's server URL, or the address at which K3s or RKE2 nodes join
+    url: String,
+    /// The checksum that the agents were given, to compare with the served CA
+    #[arg(long, value_name = "SHA256", value_parser = checksum)]
+    ca_checksum: Option<String>,
+    /// The CA that the agents trust, as PEM [default: the one that the server publishes]
+    #[arg(long, value_name = "FILE")]
+    ca: Option<PathBuf>,
+    /// A K3s or RKE2 join token, to compare its CA hash. The token is never sent
+    #[arg(long, value_name = "FILE")]
+    token_file: Option<PathBuf>,
+    /// Dial this address, without DNS or a proxy. Also takes curl's HOST:PORT:IP
+    #[arg(long, value_name = "IP", value_delimiter = ',', value_parser = address)]
+    resolve: Vec<IpAddr>,
+    /// The deadline of each step, such as 500ms or 10s
+    #[arg(long, alias = "request-timeout", default_value = "5s", value_parser = timeout)]
+    timeout: Duration,
+    #[command(flatten)]
+    capture: Capture,
+}
 
-pub(crate) fn run(_args: &Args, _common: &Common) -> Result<ExitCode> {
-    anyhow::bail!("not built yet")
+pub(crate) fn run(args: &Args, common: &Common) -> Result<ExitCode> {
+    let plan = Plan {
+        target: Target::parse(&args.url)?,
+        timeout: args.timeout,
+        addresses: args.resolve.clone(),
+        expected: Expected {
+            ca: args.ca.as_deref().map(ca).transpose()?,
+            ca_checksum: args.ca_checksum.clone(),
+            token_hash: args.token_file.as_deref().map(token_hash).transpose()?.flatten(),
+        },
+    };
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+    let transcript = runtime.block_on(endpoint::run(&plan, "workstation"));
+    args.capture.finish(vec![transcript], common.options(), common)
+}
+
+fn ca(path: &Path) -> Result<String> {
+    let pem = read(path, "--ca")?;
+    let name = path.display();
+    ensure!(pem.contains("-----BEGIN CERTIFICATE-----"), "--ca: {name} holds no PEM certificate");
+    ensure!(!pem.contains("PRIVATE KEY"), "--ca: {name} holds a private key; give the CA alone");
+    Ok(pem)
+}
+
+/// The token's secret goes no further than this function.
+fn token_hash(path: &Path) -> Result<Option<String>> {
+    let token = read(path, "--token-file")?;
+    let parts = token.trim().strip_prefix("K10").map(|rest| rest.split_once("::"));
+    let hash = match parts {
+        None | Some(Some(("", _))) => {
+            output::notice("note: the token holds no CA hash, so there is nothing to compare");
+            return Ok(None);
+        }
+        Some(parts) => parts.map(|(hash, _)| hash).filter(|hash| is_sha256(hash)),
+    };
+    let hash = hash.context("--token-file: K10 must be followed by 64 hex digits and ::")?;
+    Ok(Some(hash.to_owned()))
+}
+
+fn read(path: &Path, flag: &str) -> Result<String> {
+    let mut text = String::new();
+    let length = File::open(path)
+        .and_then(|file| file.take(MAX_FILE).read_to_string(&mut text))
+        .with_context(|| format!("{flag}: cannot read {}", path.display()))?;
+    ensure!((length as u64) < MAX_FILE, "{flag}: {} is larger than 1 MiB", path.display());
+    Ok(text)
+}
+
+fn checksum(text: &str) -> Result<String> {
+    ensure!(is_sha256(text), "a checksum is 64 hex digits");
+    Ok(text.to_owned())
+}
+
+fn is_sha256(text: &str) -> bool {
+    text.len() == 64 && text.bytes().all(|byte| byte.is_ascii_hexdigit())
+}
+
+fn address(text: &str) -> Result<IpAddr> {
+    let parse = |text: &str| text.trim_matches(['[', ']']).parse().ok();
+    parse(text).or_else(|| parse(text.splitn(3, ':').nth(2)?)).context("not an IP address")
+}
+
+fn timeout(text: &str) -> Result<Duration> {
+    let duration = match text.parse() {
+        Ok(seconds) => SignedDuration::from_secs(seconds),
+        Err(_) => text.parse().ok().context("not a duration such as 500ms or 10s")?,
+    };
+    let duration =
+        duration.try_into().ok().filter(|d: &Duration| !d.is_zero() && *d <= MAX_TIMEOUT);
+    duration.context("it must be more than zero and at most an hour")
 }

@@ -1,0 +1,149 @@
+//! Chooses a proxy as Go's `http.ProxyFromEnvironment` does.
+
+use std::net::IpAddr;
+
+use anyhow::{Context, Result, ensure};
+use base64::prelude::{BASE64_STANDARD, Engine};
+use ipnet::IpNet;
+
+use super::Target;
+
+pub(super) enum Choice {
+    Direct,
+    /// A proxy is set, and this entry of `NO_PROXY` covers the server.
+    Bypassed(String),
+    Through(Proxy),
+}
+
+#[derive(Clone)]
+pub(super) struct Proxy {
+    pub(super) address: Target,
+    /// The `Proxy-Authorization` header. It goes to the proxy alone, and into no transcript.
+    pub(super) authorization: Option<String>,
+}
+
+pub(super) fn choose(
+    target: &Target,
+    environment: impl Fn(&str) -> Option<String>,
+) -> Result<Choice> {
+    let variable = |name: &str| {
+        let set = |name: &str| environment(name).filter(|value| !value.is_empty());
+        set(name).or_else(|| set(&name.to_ascii_lowercase()))
+    };
+    let name = if target.is_https { "HTTPS_PROXY" } else { "HTTP_PROXY" };
+    let is_loopback =
+        target.host == "localhost" || target.host.parse().is_ok_and(|ip: IpAddr| ip.is_loopback());
+    let Some(url) = variable(name).filter(|_| !is_loopback) else {
+        return Ok(Choice::Direct);
+    };
+    let no_proxy = variable("NO_PROXY").unwrap_or_default().to_ascii_lowercase();
+    match no_proxy.split(',').map(str::trim).find(|entry| covers(entry, target)) {
+        Some(entry) => Ok(Choice::Bypassed(entry.to_owned())),
+        None => parse(&url).map(Choice::Through).with_context(|| format!("cannot use {name}")),
+    }
+}
+
+fn parse(url: &str) -> Result<Proxy> {
+    let (scheme, rest) = url.trim().split_once("://").unwrap_or(("http", url.trim()));
+    let scheme = scheme.to_ascii_lowercase();
+    ensure!(
+        scheme == "http" || scheme == "https",
+        "only http:// and https:// proxies can be probed through"
+    );
+    let (credentials, address) = rest.rsplit_once('@').unwrap_or(("", rest));
+    let authorization = (!credentials.is_empty()).then(|| {
+        let colon = if credentials.contains(':') { "" } else { ":" };
+        format!(
+            "Basic {}",
+            BASE64_STANDARD.encode(percent_decode(&format!("{credentials}{colon}")))
+        )
+    });
+    Ok(Proxy { address: Target::parse(&format!("{scheme}://{address}"))?, authorization })
+}
+
+fn percent_decode(text: &str) -> Vec<u8> {
+    let mut parts = text.split('%');
+    let mut bytes = parts.next().unwrap_or_default().as_bytes().to_vec();
+    for part in parts {
+        let escape = part.split_at_checked(2);
+        let escape = escape.and_then(|(hex, rest)| Some((u8::from_str_radix(hex, 16).ok()?, rest)));
+        let (byte, rest) = escape.unwrap_or((b'%', part));
+        bytes.push(byte);
+        bytes.extend(rest.bytes());
+    }
+    bytes
+}
+
+/// A range covers only a URL that holds an address: Go does not resolve a name to compare it.
+fn covers(entry: &str, target: &Target) -> bool {
+    let ip = target.host.parse::<IpAddr>().ok();
+    if entry == "*" {
+        return true;
+    }
+    if let Ok(range) = entry.parse::<IpNet>() {
+        return ip.is_some_and(|ip| range.contains(&ip));
+    }
+    let (host, port) = match entry.rsplit_once(':') {
+        Some((host, port)) if !host.contains(':') || host.ends_with(']') => {
+            (host.trim_matches(['[', ']']), port)
+        }
+        _ => (entry, ""),
+    };
+    if host.is_empty() || !(port.is_empty() || port.parse() == Ok(target.port)) {
+        return false;
+    }
+    if ip.is_some() {
+        return host.parse().ok() == ip;
+    }
+    match host.strip_prefix("*.").or_else(|| host.strip_prefix('.')) {
+        Some(domain) => target.host.ends_with(&format!(".{domain}")),
+        None => target.host == host || target.host.ends_with(&format!(".{host}")),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn choice(url: &str, variables: &[(&str, &str)]) -> Result<Choice> {
+        let environment = |name: &str| {
+            variables.iter().find(|(key, _)| *key == name).map(|(_, value)| (*value).to_owned())
+        };
+        choose(&Target::parse(url).unwrap(), environment)
+    }
+
+    #[test]
+    fn no_proxy_is_read_as_go_reads_it() {
+        for (url, no_proxy, is_proxied) in [
+            ("rancher.corp.test", "", true),
+            ("rancher.corp.test", "a, CORP.test", false),
+            ("corp.test", ".corp.test", true),
+            ("rancher.corp.test", "*.corp.test", false),
+            ("mycorp.test", "corp.test", true),
+            ("corp.test", "corp.test:8443", true),
+            ("corp.test:8443", "corp.test:8443", false),
+            ("10.1.2.3", "10.0.0.0/8", false),
+            ("corp.test", "0.0.0.0/0", true),
+            ("10.1.2.3", "10.*,.3", true),
+            ("[fd00::1]", "fd00::1", false),
+            ("[fd00::1]", "[fd00::1]:443", false),
+            ("corp.test", "*", false),
+            ("127.0.0.2", "", false),
+        ] {
+            let choice = choice(url, &[("https_proxy", "proxy.test:3128"), ("NO_PROXY", no_proxy)]);
+            assert_eq!(matches!(choice, Ok(Choice::Through(_))), is_proxied, "{url} {no_proxy}");
+        }
+    }
+
+    #[test]
+    fn https_does_not_fall_back_to_http_proxy() {
+        assert!(matches!(choice("a.test", &[("HTTP_PROXY", "p.test")]), Ok(Choice::Direct)));
+    }
+
+    #[test]
+    fn credentials_are_decoded_and_kept_out_of_the_address() {
+        let proxy = parse("http://me:p%40ss@proxy.test:3128/").unwrap();
+        assert_eq!(proxy.address.to_string(), "http://proxy.test:3128");
+        assert_eq!(proxy.authorization.as_deref(), Some("Basic bWU6cEBzcw=="));
+    }
+}

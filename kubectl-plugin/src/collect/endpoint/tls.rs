@@ -1,0 +1,127 @@
+//! A handshake that records the server's certificates and trusts none: the core judges them, by
+//! Go's rules and not by those of rustls.
+
+use std::sync::{Arc, OnceLock};
+use std::time::Duration;
+
+use rustls::client::danger::{HandshakeSignatureValid, ServerCertVerified, ServerCertVerifier};
+use rustls::client::{ClientConfig, WantsClientCert};
+use rustls::crypto::ring::default_provider;
+use rustls::pki_types::{CertificateDer, ServerName, UnixTime};
+use rustls::{ConfigBuilder, DigitallySignedStruct, RootCertStore, SignatureScheme, WantsVerifier};
+use tokio_rustls::TlsConnector;
+
+use super::dial::Stream;
+use super::failure::{Failure, within};
+
+pub(super) type Chain = Vec<CertificateDer<'static>>;
+
+pub(super) async fn handshake(
+    stream: Stream,
+    host: &str,
+    timeout: Duration,
+    chain: &mut Chain,
+) -> Result<Stream, Failure> {
+    let recorder = Arc::new(Recorder::default());
+    let config = builder()?.dangerous().with_custom_certificate_verifier(recorder.clone());
+    let outcome = connect(config, stream, host, timeout).await;
+    *chain = recorder.chain.get().cloned().unwrap_or_default();
+    outcome
+}
+
+/// A proxy may be sent a password, so its certificate is verified in earnest.
+pub(super) async fn handshake_with_proxy(
+    stream: Stream,
+    host: &str,
+    timeout: Duration,
+) -> Result<Stream, Failure> {
+    let mut roots = RootCertStore::empty();
+    roots.add_parsable_certificates(system_roots().iter().cloned());
+    connect(builder()?.with_root_certificates(roots), stream, host, timeout).await
+}
+
+/// The roots of this machine's store that `chain` mentions by name.
+pub(super) fn roots_named_in(chain: &Chain) -> Chain {
+    if chain.is_empty() {
+        return Vec::new();
+    }
+    let is_named = |root: &&CertificateDer<'static>| {
+        let mut store = RootCertStore::empty();
+        store.add_parsable_certificates([(*root).clone()]);
+        store.roots.iter().map(|anchor| anchor.subject.as_ref()).any(|subject| {
+            let mentions =
+                |der: &CertificateDer<'_>| der.windows(subject.len()).any(|w| w == subject);
+            !subject.is_empty() && chain.iter().any(mentions)
+        })
+    };
+    system_roots().iter().filter(is_named).cloned().collect()
+}
+
+fn system_roots() -> &'static Chain {
+    static ROOTS: OnceLock<Chain> = OnceLock::new();
+    ROOTS.get_or_init(|| rustls_native_certs::load_native_certs().certs)
+}
+
+fn builder() -> Result<ConfigBuilder<ClientConfig, WantsVerifier>, Failure> {
+    ClientConfig::builder_with_provider(Arc::new(default_provider()))
+        .with_safe_default_protocol_versions()
+        .map_err(|error| Failure::new("handshake-failed", error))
+}
+
+async fn connect(
+    config: ConfigBuilder<ClientConfig, WantsClientCert>,
+    stream: Stream,
+    host: &str,
+    timeout: Duration,
+) -> Result<Stream, Failure> {
+    let name = ServerName::try_from(host.to_owned())
+        .map_err(|error| Failure::new("handshake-failed", error))?;
+    let connector = TlsConnector::from(Arc::new(config.with_no_client_auth()));
+    let shake = async { connector.connect(name, stream).await.map_err(|e| Failure::talking(&e)) };
+    Ok(Box::new(within(timeout, "handshake-timeout", shake).await?))
+}
+
+#[derive(Debug, Default)]
+struct Recorder {
+    chain: OnceLock<Chain>,
+}
+
+impl ServerCertVerifier for Recorder {
+    fn verify_server_cert(
+        &self,
+        leaf: &CertificateDer<'_>,
+        others: &[CertificateDer<'_>],
+        _name: &ServerName<'_>,
+        _ocsp: &[u8],
+        _now: UnixTime,
+    ) -> Result<ServerCertVerified, rustls::Error> {
+        let chain = std::iter::once(leaf).chain(others);
+        self.chain.get_or_init(|| chain.map(|der| der.clone().into_owned()).collect());
+        Ok(ServerCertVerified::assertion())
+    }
+
+    fn verify_tls12_signature(
+        &self,
+        _message: &[u8],
+        _certificate: &CertificateDer<'_>,
+        _signature: &DigitallySignedStruct,
+    ) -> Result<HandshakeSignatureValid, rustls::Error> {
+        Ok(HandshakeSignatureValid::assertion())
+    }
+
+    fn verify_tls13_signature(
+        &self,
+        _message: &[u8],
+        _certificate: &CertificateDer<'_>,
+        _signature: &DigitallySignedStruct,
+    ) -> Result<HandshakeSignatureValid, rustls::Error> {
+        Ok(HandshakeSignatureValid::assertion())
+    }
+
+    fn supported_verify_schemes(&self) -> Vec<SignatureScheme> {
+        let mut schemes = default_provider().signature_verification_algorithms.supported_schemes();
+        // Go offers it and ring does not.
+        schemes.push(SignatureScheme::ECDSA_NISTP521_SHA512);
+        schemes
+    }
+}

@@ -1,0 +1,161 @@
+//! Writes a probe down, in the form that docs/certificates.md describes and the core reads.
+//!
+//! Whatever a server said is written as a JSON string, so it cannot pass for a line of ours.
+
+use std::fmt::Display;
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+use http::StatusCode;
+use serde_json::Value;
+
+use super::failure::Failure;
+use super::fetch::{Answer, Exchange, INSTALL_SCRIPT};
+use super::proxy::Choice;
+use super::{Plan, Visit, Walk, tls};
+
+/// Characters kept of a body that is not a CA: enough to tell who answered.
+const EXCERPT: usize = 300;
+const MAX_LINE: usize = 200;
+
+pub(super) fn write(plan: &Plan, walk: &Walk) -> String {
+    let mut transcript = Transcript::default();
+    transcript.prompt(plan);
+    transcript.overview(plan, walk);
+    for visit in &walk.visits {
+        transcript.prompt(plan);
+        transcript.visit(visit);
+    }
+    transcript.lines.join("\n") + "\n"
+}
+
+#[derive(Default)]
+struct Transcript {
+    lines: Vec<String>,
+}
+
+impl Transcript {
+    fn prompt(&mut self, plan: &Plan) {
+        self.lines.push(format!("$ kubectl diagnose endpoint {}", plan.target));
+    }
+
+    fn overview(&mut self, plan: &Plan, walk: &Walk) {
+        match &walk.proxy {
+            Choice::Direct => self.field("via", "no proxy"),
+            Choice::Bypassed(entry) => self.field("via", format!("no proxy, as {entry} is exempt")),
+            Choice::Through(proxy) => self.field("via", &proxy.address),
+        }
+        match &walk.resolved {
+            Some(Ok(ips)) => {
+                let key = if plan.addresses.is_empty() { "resolve" } else { "given addresses" };
+                self.field(key, ips.iter().map(ToString::to_string).collect::<Vec<_>>().join(" "));
+            }
+            Some(Err(failure)) => self.field("resolve", failure),
+            None => {}
+        }
+        if let Some(checksum) = &plan.expected.ca_checksum {
+            self.field("given checksum", checksum);
+        }
+        if let Some(hash) = &plan.expected.token_hash {
+            self.field("given K10 hash", hash);
+        }
+        if let Some(ca) = &plan.expected.ca {
+            self.text("given CA", ca);
+        }
+        self.field("WebSocket", "not checked, since that takes a credential");
+    }
+
+    fn visit(&mut self, visit: &Visit) {
+        self.field("route", &visit.route);
+        self.step(&format!("connect {}", visit.route), &visit.connect);
+        if let Some(handshake) = &visit.handshake {
+            self.step("handshake", handshake);
+        }
+        self.certificates("served chain", &visit.chain);
+        self.certificates("roots of this machine", &tls::roots_named_in(&visit.chain));
+        for exchange in &visit.exchanges {
+            self.exchange(exchange);
+        }
+    }
+
+    fn exchange(&mut self, exchange: &Exchange) {
+        let path = without_query(&exchange.path);
+        let key = if path.ends_with(exchange.page) {
+            format!("GET {}", exchange.page)
+        } else {
+            format!("GET {} at {path}", exchange.page)
+        };
+        let answer = match &exchange.answer {
+            Ok(answer) => answer,
+            Err(failure) => return self.field(&key, failure),
+        };
+        self.field(&key, answer.status);
+        self.field("  received", format!("{:.0}", answer.received));
+        for name in ["date", "server", "location"] {
+            if let Some(value) = answer.headers.get(name) {
+                let value = String::from_utf8_lossy(value.as_bytes());
+                let value: String = without_query(&value).chars().take(MAX_LINE).collect();
+                self.field(&format!("  header {name}"), Value::from(value));
+            }
+        }
+        self.text("  body", &worth_keeping(exchange.page, answer));
+        if let Some(reason) = answer.cut {
+            self.field("  cut", reason);
+        }
+    }
+
+    fn step(&mut self, key: &str, outcome: &Result<(), Failure>) {
+        match outcome {
+            Ok(()) => self.field(key, "ok"),
+            Err(failure) => self.field(key, failure),
+        }
+    }
+
+    fn certificates(&mut self, key: &str, chain: &tls::Chain) {
+        if !chain.is_empty() {
+            self.field(key, chain.len());
+        }
+        for der in chain {
+            self.lines.push("-----BEGIN CERTIFICATE-----".to_owned());
+            self.lines.extend(der.chunks(48).map(|chunk| BASE64_STANDARD.encode(chunk)));
+            self.lines.push("-----END CERTIFICATE-----".to_owned());
+        }
+    }
+
+    /// Keeps every byte, since a checksum covers line ends too.
+    fn text(&mut self, key: &str, text: &str) {
+        for mut line in text.split_inclusive('\n') {
+            while !line.is_empty() {
+                let (part, rest) = line.split_at(line.floor_char_boundary(MAX_LINE));
+                self.field(key, Value::from(part));
+                line = rest;
+            }
+        }
+    }
+
+    fn field(&mut self, key: &str, value: impl Display) {
+        self.lines.push(format!("{key}: {value}"));
+    }
+}
+
+fn worth_keeping(page: &str, answer: &Answer) -> String {
+    let body = String::from_utf8_lossy(&answer.body);
+    let is_ok = answer.status == StatusCode::OK;
+    if page == INSTALL_SCRIPT {
+        // Rancher puts its settings above the script, whose own defaults come later.
+        let setting = body.lines().take(20).find(|line| line.starts_with("STRICT_VERIFY="));
+        setting.filter(|_| is_ok).unwrap_or_default().to_owned()
+    } else if is_ok && page.ends_with("/cacerts") && is_certificates(&body) {
+        body.into_owned()
+    } else {
+        body.chars().take(EXCERPT).collect()
+    }
+}
+
+fn is_certificates(body: &str) -> bool {
+    body.contains("-----BEGIN CERTIFICATE") || body.starts_with('{')
+}
+
+/// A login redirect's query may hold a session's secrets.
+fn without_query(url: &str) -> &str {
+    url.split(['?', '#']).next().unwrap_or(url)
+}
