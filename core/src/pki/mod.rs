@@ -1,1 +1,22 @@
-//! Certificates, judged as Go's `crypto/x509` judges them.
+//! X.509 as Go's crypto/x509 sees it, since every agent is a Go program.
+//!
+//! Unlike Go, [`verify`] lists every fault, and also takes certificates of which only a
+//! description is known. What cannot be checked is never a fault.
+
+mod certificate;
+pub(crate) mod checksum;
+mod der;
+mod hostname;
+mod identity;
+mod key;
+mod name;
+pub(crate) mod pem;
+mod signature;
+mod verify;
+
+pub(crate) use certificate::{AltNames, Certificate};
+pub(crate) use hostname::{Mismatch, is_valid_host};
+pub(crate) use identity::Identity;
+pub(crate) use key::PublicKey;
+pub(crate) use name::Name;
+pub(crate) use verify::{End, Fault, Verdict, date_fault, verify};

@@ -1,5 +1,65 @@
 //! Reads certificates, keys and checksums in the forms in which they arrive.
 
-use super::{Block, Sink};
+mod described;
+mod embedded;
+mod purpose;
+mod s_client;
+mod transcript;
 
-pub(super) fn read(_block: &Block, _sink: &mut Sink) {}
+use super::{Block, Line, Sink};
+use crate::facts::certificates::{Bundle, Purpose, TokenHash};
+use crate::pki::checksum;
+
+pub(super) fn read(block: &Block, sink: &mut Sink) {
+    if transcript::read(block, sink) {
+        return;
+    }
+    read_token_hashes(block, sink);
+    let encoded = embedded::read(block, sink);
+    let mut described = described::read(block);
+    let bundles = if s_client::printed(block) {
+        s_client::merge(block, encoded, described)
+    } else {
+        // Without `-noout`, `openssl x509 -text` prints a certificate in both forms.
+        described.retain(|bundle| {
+            matches!(bundle.purpose, Purpose::Served { .. }) || !is_among(bundle, &encoded)
+        });
+        described.into_iter().chain(encoded).collect()
+    };
+    for bundle in bundles {
+        if let Some(quote) = bundle.certificates.first().map(|first| first.quote.clone()) {
+            sink.add(bundle, quote);
+        }
+    }
+}
+
+fn is_among(bundle: &Bundle, others: &[Bundle]) -> bool {
+    let mut others = others.iter().flat_map(|other| &other.certificates);
+    bundle.certificates.first().is_some_and(|first| others.any(|other| other.is_same(first)))
+}
+
+fn read_token_hashes(block: &Block, sink: &mut Sink) {
+    fn hash(text: &str) -> Option<&str> {
+        text.match_indices("K10").find_map(|(start, prefix)| {
+            let (hash, rest) = text[start + prefix.len()..].split_at_checked(64)?;
+            (rest.starts_with("::") && checksum::is_sha256(hash)).then_some(hash)
+        })
+    }
+    let command = block.command().unwrap_or_default();
+    if let Some((hash, quote)) = hash(command).zip(block.command_quote()) {
+        sink.add(TokenHash { hash: hash.to_owned(), is_servers: false }, quote);
+    }
+    if hash(block.text()).is_none() {
+        return;
+    }
+    let is_token_file = ["server/token", "server/node-token", "server/agent-token"]
+        .iter()
+        .any(|file| command.ends_with(file) || block.place.source.ends_with(file));
+    for line in block.lines() {
+        let text = line.text.trim_start();
+        if let Some(hash) = hash(text).filter(|_| !text.starts_with('#')) {
+            let is_servers = is_token_file && text.starts_with("K10");
+            sink.add(TokenHash { hash: hash.to_owned(), is_servers }, line.quote());
+        }
+    }
+}

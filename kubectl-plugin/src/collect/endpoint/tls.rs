@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use rustls::client::danger::{HandshakeSignatureValid, ServerCertVerified, ServerCertVerifier};
 use rustls::client::{ClientConfig, WantsClientCert};
-use rustls::crypto::ring::default_provider;
+use rustls::crypto::CryptoProvider;
 use rustls::pki_types::{CertificateDer, ServerName, UnixTime};
 use rustls::{ConfigBuilder, DigitallySignedStruct, RootCertStore, SignatureScheme, WantsVerifier};
 use tokio_rustls::TlsConnector;
@@ -62,8 +62,13 @@ fn system_roots() -> &'static Chain {
     ROOTS.get_or_init(|| rustls_native_certs::load_native_certs().certs)
 }
 
+#[expect(deprecated, reason = "ring lacks only post-quantum key exchange, and builds anywhere")]
+fn provider() -> CryptoProvider {
+    rustls::crypto::ring::default_provider()
+}
+
 fn builder() -> Result<ConfigBuilder<ClientConfig, WantsVerifier>, Failure> {
-    ClientConfig::builder_with_provider(Arc::new(default_provider()))
+    ClientConfig::builder_with_provider(Arc::new(provider()))
         .with_safe_default_protocol_versions()
         .map_err(|error| Failure::new("handshake-failed", error))
 }
@@ -119,7 +124,7 @@ impl ServerCertVerifier for Recorder {
     }
 
     fn supported_verify_schemes(&self) -> Vec<SignatureScheme> {
-        let mut schemes = default_provider().signature_verification_algorithms.supported_schemes();
+        let mut schemes = provider().signature_verification_algorithms.supported_schemes();
         // Go offers it and ring does not.
         schemes.push(SignatureScheme::ECDSA_NISTP521_SHA512);
         schemes

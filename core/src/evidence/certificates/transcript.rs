@@ -1,0 +1,162 @@
+//! The transcript of `kubectl diagnose endpoint`, whose form docs/certificates.md describes.
+
+use jiff::fmt::rfc2822::DateTimeParser;
+use serde::Deserialize;
+use serde::de::value::{Error, StrDeserializer};
+
+use super::{Block, Line, Sink, embedded};
+use crate::catalog::ErrorKind;
+use crate::facts::Seen;
+use crate::facts::certificates::{Answer, Outcome, Probe, Purpose, Request, Visit, Witness};
+use crate::facts::message::{Address, Url};
+use crate::pki::pem;
+
+/// Returns whether the block is a part of a transcript.
+pub(super) fn read(block: &Block, sink: &mut Sink) -> bool {
+    let url =
+        block.command().and_then(|command| command.strip_prefix("kubectl diagnose endpoint "));
+    let Some(url) = url.and_then(Url::parse) else { return false };
+    let entries = entries(block);
+    let Some(first) = entries.first() else { return false };
+    match first.key {
+        "via" => {
+            let probe = probe(url, &entries, sink);
+            sink.add(probe, block.command_quote().unwrap_or_else(|| first.line.quote()));
+        }
+        "route" => {
+            if let Some(visit) = visit(&url, &entries, sink) {
+                sink.add(visit, first.line.quote());
+            }
+        }
+        _ => return false,
+    }
+    block.lines().for_each(|line| line.claim());
+    true
+}
+
+/// A `key: value` line.
+struct Entry<'a> {
+    line: Line<'a>,
+    key: &'a str,
+    /// Unquoted, and joined with what continues it: more lines of the same key, or PEM.
+    value: String,
+}
+
+impl Entry<'_> {
+    fn seen<T>(&self, fact: T) -> Seen<T> {
+        Seen { fact, quote: self.line.quote() }
+    }
+
+    /// `failed (KIND): DETAIL`, or else what `read` makes of the value.
+    fn outcome<T>(&self, read: impl FnOnce(&str) -> T) -> Outcome<T> {
+        let failure = self.value.strip_prefix("failed (").and_then(|rest| rest.split_once(')'));
+        self.seen(match failure {
+            Some((kind, _)) => Err(ErrorKind::deserialize(StrDeserializer::<Error>::new(kind))
+                .unwrap_or(ErrorKind::Unreachable)),
+            None => Ok(read(&self.value)),
+        })
+    }
+}
+
+fn entries(block: &Block) -> Vec<Entry<'_>> {
+    let mut entries: Vec<Entry<'_>> = Vec::new();
+    for line in block.lines() {
+        let Some((key, value)) = line.text.trim().split_once(": ") else {
+            if let Some(last) = entries.last_mut().filter(|_| !line.text.is_empty()) {
+                last.value.extend(["\n", line.text]);
+            }
+            continue;
+        };
+        let value = serde_json::from_str(value).unwrap_or_else(|_| value.to_owned());
+        match entries.last_mut() {
+            Some(last) if last.key == key => last.value.push_str(&value),
+            _ => entries.push(Entry { line, key, value }),
+        }
+    }
+    entries
+}
+
+fn probe(url: Url, entries: &[Entry<'_>], sink: &mut Sink) -> Probe {
+    let find = |key| entries.iter().find(|entry| entry.key == key);
+    let text = |key| find(key).map(|entry| entry.seen(entry.value.clone()));
+    let addresses = |list: &str| list.split(' ').filter_map(|ip| ip.parse().ok()).collect();
+    Probe {
+        url,
+        resolved: find("resolve").map(|entry| entry.outcome(addresses)),
+        ca: find("given CA")
+            .map(|ca| embedded::exact(ca.value.clone(), ca.line, Purpose::Trusted, sink)),
+        ca_checksum: text("given checksum"),
+        token_hash: text("given K10 hash"),
+    }
+}
+
+fn visit(url: &Url, entries: &[Entry<'_>], sink: &mut Sink) -> Option<Visit> {
+    let find = |key| entries.iter().find(|entry| entry.key.starts_with(key));
+    let mut certificates = |entry: &Entry<'_>, text: &str, purpose| {
+        embedded::exact(text.to_owned(), entry.line, purpose, sink)
+    };
+    let route = &find("route")?.value;
+    let served = Purpose::Served { address: Some(url.address.clone()), witness: Witness::Probe };
+    let roots = find("roots of").map(|entry| certificates(entry, &entry.value, Purpose::Other));
+    let mut visit = Visit {
+        address: Address::parse(route.trim_start_matches("proxy "))?,
+        is_proxied: route.starts_with("proxy "),
+        connect: find("connect ")?.outcome(|_| ()),
+        handshake: find("handshake").map(|entry| entry.outcome(|_| ())),
+        chain: find("served chain").map(|entry| certificates(entry, &entry.value, served)),
+        system_roots: roots
+            .into_iter()
+            .flat_map(|roots| roots.certificates)
+            .map(|r| r.fact)
+            .collect(),
+        requests: requests(entries),
+        cacerts: None,
+    };
+    visit.cacerts = published(&visit).and_then(|(request, text)| {
+        let entry = entries.iter().find(|entry| entry.line.number == request.outcome.quote.line)?;
+        let bundle = certificates(entry, &text, Purpose::Published(Some(url.address.clone())));
+        Some(entry.seen(bundle))
+    });
+    Some(visit)
+}
+
+fn requests(entries: &[Entry<'_>]) -> Vec<Request> {
+    let mut requests: Vec<Request> = Vec::new();
+    for entry in entries {
+        if let Some(page) = entry.key.strip_prefix("GET ") {
+            let (page, path) = page.split_once(" at ").unwrap_or((page, page));
+            let outcome = entry.outcome(|status| Answer {
+                status: status.split(' ').next().and_then(|code| code.parse().ok()).unwrap_or(0),
+                ..Answer::default()
+            });
+            requests.push(Request { page: page.to_owned(), path: path.to_owned(), outcome });
+        }
+        let Some(Ok(answer)) = requests.last_mut().map(|last| &mut last.outcome.fact) else {
+            continue;
+        };
+        match entry.key {
+            "received" => answer.received = entry.value.parse().ok(),
+            "header date" => {
+                let date = DateTimeParser::new().parse_timestamp(&entry.value);
+                answer.date = date.ok().map(|date| entry.seen(date));
+            }
+            "header location" => answer.location = Some(entry.seen(entry.value.clone())),
+            "body" => answer.body = Some(entry.seen(entry.value.clone())),
+            "cut" => answer.is_cut = true,
+            _ => {}
+        }
+    }
+    requests
+}
+
+/// The CA file that the server gave, which may be empty. Before 2.6 Rancher has only the setting.
+fn published(visit: &Visit) -> Option<(&Request, String)> {
+    let body = |page| visit.answer(page).filter(|a| a.status == 200 && !a.is_cut).map(Answer::body);
+    let is_a_ca_file = |text: &&str| text.trim().is_empty() || text.contains(pem::BEGIN);
+    if let Some(text) = body("/cacerts").filter(is_a_ca_file) {
+        return Some((visit.request("/cacerts")?, text.to_owned()));
+    }
+    let setting: serde_json::Value = serde_json::from_str(body("/v3/settings/cacerts")?).ok()?;
+    let text = setting.get("value")?.as_str().filter(is_a_ca_file)?;
+    Some((visit.request("/v3/settings/cacerts")?, text.to_owned()))
+}

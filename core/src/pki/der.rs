@@ -1,0 +1,176 @@
+//! Decodes a certificate.
+
+use std::net::IpAddr;
+
+use ipnet::IpNet;
+use jiff::Timestamp;
+use x509_parser::extensions::{GeneralName, GeneralSubtree, ParsedExtension, X509Extension};
+use x509_parser::prelude::{ASN1Time, FromDer, X509Certificate, X509Name, X509Version};
+
+use super::signature::Algorithm;
+use super::{AltNames, Certificate, Name, PublicKey};
+
+/// What only the certificate itself tells, and no description of it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(super) struct Encoded {
+    pub(super) der: Vec<u8>,
+    pub(super) key: PublicKey,
+    pub(super) signed: Vec<u8>,
+    pub(super) algorithm: Algorithm,
+    pub(super) signature: Vec<u8>,
+    /// Older than extensions, so it can be a root without the CA flag.
+    pub(super) predates_v3: bool,
+    /// Its key usage leaves out signing certificates.
+    pub(super) is_barred_from_signing: bool,
+    pub(super) max_path_length: Option<u32>,
+    pub(super) permitted: Subtrees,
+    pub(super) excluded: Subtrees,
+    /// It constrains policies, which are not checked here.
+    pub(super) constrains_policies: bool,
+    /// The first critical extension that Go does not know.
+    pub(super) unknown_critical: Option<String>,
+    pub(super) has_negative_serial: bool,
+}
+
+/// One side of a CA's name constraints.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub(super) struct Subtrees {
+    pub(super) domains: Vec<String>,
+    pub(super) ranges: Vec<IpNet>,
+}
+
+impl Certificate {
+    pub(crate) fn from_der(der: &[u8]) -> Option<Self> {
+        let (_, parsed) = X509Certificate::from_der(der).ok()?;
+        let algorithm = Algorithm::of(&parsed.signature_algorithm);
+        let mut encoded = Encoded {
+            der: parsed.as_raw().to_vec(),
+            key: PublicKey::of(parsed.public_key()),
+            signed: parsed.tbs_certificate.as_ref().to_vec(),
+            algorithm,
+            signature: parsed.signature_value.data.to_vec(),
+            predates_v3: parsed.version() != X509Version::V3,
+            is_barred_from_signing: false,
+            max_path_length: None,
+            permitted: Subtrees::default(),
+            excluded: Subtrees::default(),
+            constrains_policies: false,
+            unknown_critical: None,
+            has_negative_serial: parsed.raw_serial().first().is_some_and(|byte| *byte >= 0x80),
+        };
+        let mut certificate = Self {
+            subject: name(parsed.subject()),
+            issuer: name(parsed.issuer()),
+            not_before: time(parsed.validity().not_before),
+            not_after: time(parsed.validity().not_after),
+            alt_names: Some(AltNames::default()),
+            is_ca: Some(false),
+            has_weak_signature: algorithm.is_weak(),
+            ..Self::default()
+        };
+        for extension in parsed.extensions() {
+            read_extension(extension, &mut certificate, &mut encoded);
+        }
+        certificate.encoded = Some(Box::new(encoded));
+        Some(certificate)
+    }
+}
+
+fn read_extension(
+    extension: &X509Extension<'_>,
+    certificate: &mut Certificate,
+    encoded: &mut Encoded,
+) {
+    match extension.parsed_extension() {
+        ParsedExtension::BasicConstraints(constraints) => {
+            certificate.is_ca = Some(constraints.ca);
+            encoded.max_path_length = constraints.path_len_constraint;
+        }
+        ParsedExtension::KeyUsage(usage) => {
+            encoded.is_barred_from_signing = usage.flags != 0 && !usage.key_cert_sign();
+        }
+        ParsedExtension::ExtendedKeyUsage(usage) => {
+            certificate.is_barred_from_serving = !usage.any && !usage.server_auth;
+        }
+        ParsedExtension::SubjectAlternativeName(names) => {
+            certificate.alt_names = Some(alt_names(&names.general_names));
+        }
+        ParsedExtension::SubjectKeyIdentifier(id) => certificate.subject_key_id = id.0.to_vec(),
+        ParsedExtension::AuthorityKeyIdentifier(authority) => {
+            let id = authority.key_identifier.as_ref();
+            certificate.authority_key_id = id.map(|id| id.0.to_vec()).unwrap_or_default();
+        }
+        ParsedExtension::NameConstraints(constraints) => {
+            encoded.permitted = subtrees(constraints.permitted_subtrees.as_deref());
+            encoded.excluded = subtrees(constraints.excluded_subtrees.as_deref());
+        }
+        ParsedExtension::PolicyConstraints(_) => encoded.constrains_policies = true,
+        ParsedExtension::SCT(_) => certificate.is_logged = true,
+        _ => {}
+    }
+    // The arcs under 2.5.29 that Go's `processExtensions` handles.
+    let is_known = matches!(
+        extension.oid.as_bytes(),
+        [0x55, 29, 14 | 15 | 17 | 19 | 30 | 31 | 32 | 33 | 35 | 36 | 37 | 54]
+    );
+    if extension.critical && !is_known {
+        encoded.unknown_critical.get_or_insert_with(|| extension.oid.to_id_string());
+    }
+}
+
+fn alt_names(names: &[GeneralName<'_>]) -> AltNames {
+    let mut alt_names = AltNames::default();
+    for name in names {
+        match name {
+            GeneralName::DNSName(name) => alt_names.dns.push((*name).to_owned()),
+            GeneralName::IPAddress(bytes) => alt_names.ips.extend(ip(bytes)),
+            _ => {}
+        }
+    }
+    alt_names
+}
+
+fn subtrees(subtrees: Option<&[GeneralSubtree<'_>]>) -> Subtrees {
+    let range = |bytes: &[u8]| {
+        let (address, mask) = bytes.split_at(bytes.len() / 2);
+        IpNet::with_netmask(ip(address)?, ip(mask)?).ok()
+    };
+    let mut found = Subtrees::default();
+    for subtree in subtrees.unwrap_or_default() {
+        match subtree.base {
+            GeneralName::DNSName(domain) => found.domains.push(domain.to_ascii_lowercase()),
+            GeneralName::IPAddress(bytes) => found.ranges.extend(range(bytes)),
+            _ => {}
+        }
+    }
+    found
+}
+
+fn ip(bytes: &[u8]) -> Option<IpAddr> {
+    let v4 = <[u8; 4]>::try_from(bytes).map(IpAddr::from);
+    v4.or_else(|_| <[u8; 16]>::try_from(bytes).map(IpAddr::from)).ok()
+}
+
+fn name(name: &X509Name<'_>) -> Name {
+    let attributes = name.iter_attributes().map(|attribute| {
+        let key = match attribute.attr_type().as_bytes() {
+            [0x55, 4, 3] => "CN".to_owned(),
+            [0x55, 4, 6] => "C".to_owned(),
+            [0x55, 4, 7] => "L".to_owned(),
+            [0x55, 4, 8] => "ST".to_owned(),
+            [0x55, 4, 10] => "O".to_owned(),
+            [0x55, 4, 11] => "OU".to_owned(),
+            [0x2a, 0x86, 0x48, 0x86, 0xf7, 0x0d, 1, 9, 1] => "emailAddress".to_owned(),
+            [0x09, 0x92, 0x26, 0x89, 0x93, 0xf2, 0x2c, 100, 1, 25] => "DC".to_owned(),
+            _ => attribute.attr_type().to_id_string(),
+        };
+        // Dropping the zero bytes also makes a BMPString of Latin letters readable.
+        (key, String::from_utf8_lossy(attribute.as_slice()).replace(char::is_control, ""))
+    });
+    Name { der: name.as_raw().to_vec(), attributes: attributes.collect() }
+}
+
+/// The year 9999, which means "never", ends past the last `Timestamp`.
+fn time(time: ASN1Time) -> Option<Timestamp> {
+    Timestamp::from_second(time.timestamp().min(Timestamp::MAX.as_second())).ok()
+}
