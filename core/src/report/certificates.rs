@@ -15,6 +15,10 @@ pub struct Chain {
     pub judged_at: Option<Timestamp>,
     /// In the order in which they arrived.
     pub certificates: Vec<Certificate>,
+    /// For a CA, the right `CATTLE_CA_CHECKSUM`; for a K3s or RKE2 one, its hash in a K10 token.
+    pub checksum: Option<String>,
+    /// Who made them, where they lead and what could not be verified, a sentence each.
+    pub notes: Vec<String>,
 }
 
 /// One certificate.

@@ -1,5 +1,24 @@
-//! What the certificates prove.
+//! What certificates, checksums and endpoint probes prove.
 
-use super::{Case, Claims};
+mod answers;
+mod chain;
+mod display;
+mod pins;
+mod probe;
+mod scene;
+mod served;
+mod stored;
+mod trust;
+mod vantage;
 
-pub(super) fn join(_case: &Case<'_>, _claims: &mut Claims) {}
+use super::{Case, Claim, Claims, Health};
+use scene::Scene;
+
+pub(super) fn join(case: &Case<'_>, claims: &mut Claims) {
+    let bundles = scene::bundles(case);
+    let scene = Scene::new(case, &bundles, claims);
+    probe::judge(&scene, claims);
+    served::judge(&scene, claims);
+    stored::judge(&scene, claims);
+    pins::judge(&scene, claims);
+}
