@@ -12,6 +12,7 @@ use super::{AltNames, Certificate, Name, PublicKey};
 
 /// What only the certificate itself tells, and no description of it.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[expect(clippy::struct_excessive_bools, reason = "independent properties, and no state")]
 pub(super) struct Encoded {
     pub(super) der: Vec<u8>,
     pub(super) key: PublicKey,

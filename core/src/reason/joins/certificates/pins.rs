@@ -16,7 +16,7 @@ pub(super) fn judge(scene: &Scene<'_>, claims: &mut Claims) {
         .rfind(|bundle| matches!(bundle.purpose, Purpose::Served { .. } | Purpose::Serving { .. }));
     let leaf = leaf.map(|chain| &chain.certificates[0].fact);
     if let Some(claim) = ranchers_ca(scene).and_then(|ca| checksum_claim(&given, ca, leaf)) {
-        let about = scene.rancher().iter().fold(claim, |claim, rancher| claim.about(rancher));
+        let about = scene.rancher().iter().fold(claim, Claim::about);
         claims.add(scene.soften_if_connected(about));
     }
     tokens(scene, claims);

@@ -58,7 +58,7 @@ fn survey<'a>(
     } else {
         match &probe.resolved {
             Some(Seen { fact: Err(kind), quote }) => {
-                survey.problems.push(answers::of_failure(*kind, quote))
+                survey.problems.push(answers::of_failure(*kind, quote));
             }
             Some(Seen { quote, .. }) => survey.passed.push((Stage::Name, quote)),
             None => {}

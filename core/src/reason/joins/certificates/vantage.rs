@@ -2,7 +2,7 @@
 
 use super::probe::Survey;
 use super::scene::Scene;
-use super::{Claim, Claims, Health};
+use super::{Claim, Claims, Health, answers};
 use crate::catalog::{Confidence, ErrorKind, Severity, Stage};
 use crate::facts::Seen;
 use crate::facts::certificates::Probe;
@@ -16,7 +16,7 @@ pub(super) fn conclude(
     claims: &mut Claims,
 ) {
     let vantage = probe.quote.place.vantage;
-    if vantage == Vantage::Workstation && scene.has_agents() {
+    if matches!(vantage, Vantage::Workstation | Vantage::Unknown) && scene.has_agents() {
         compare(scene, probe, &survey, claims);
         for (stage, claim) in survey.problems {
             let claim = as_a_second_view(scene, probe, stage, claim, claims);
@@ -76,7 +76,7 @@ fn compare(scene: &Scene<'_>, probe: &Probe, survey: &Survey<'_>, claims: &mut C
         .and_then(|outcome| Some((outcome.fact.as_ref().ok()?, &outcome.quote)));
     let resolved = resolved.filter(|_| probe.url.address.ip().is_none());
     for (event, failure) in scene.case.failures().filter(|(_, failure)| is_to(probe, failure)) {
-        let mut add = |cause, confidence, note, quote| {
+        let mut add = |cause: &str, confidence, note, quote| {
             let here = resolved.iter().flat_map(|(ips, _)| *ips).map(ToString::to_string);
             let claim = Claim::error(cause, confidence).about(&probe.url.address);
             let claim = failure.ip().iter().fold(claim, |claim, ip| claim.value("ip", ip));
@@ -111,14 +111,9 @@ fn compare(scene: &Scene<'_>, probe: &Probe, survey: &Survey<'_>, claims: &mut C
                     quote,
                 );
             }
-            (ErrorKind::Refused, _, Some(quote)) => {
-                add("net.refused", Confidence::Possible, "certificates.answers-here", quote)
-            }
-            (ErrorKind::NoRoute, _, Some(quote)) => {
-                add("net.no-route", Confidence::Possible, "certificates.answers-here", quote)
-            }
-            (ErrorKind::Timeout, _, Some(quote)) => {
-                add("net.timeout", Confidence::Possible, "certificates.answers-here", quote)
+            (ErrorKind::Refused | ErrorKind::NoRoute | ErrorKind::Timeout, _, Some(quote)) => {
+                let cause = answers::of_failure(failure.kind, quote).1.cause;
+                add(&cause, Confidence::Possible, "certificates.answers-here", quote);
             }
             _ => {}
         }
