@@ -42,10 +42,14 @@ pub mod render;
 
 mod session;
 
-pub use catalog::{Catalog, PackError};
+mod trial;
+
+pub use catalog::{Catalog, PackError, UnknownId};
+pub use evidence::Job;
 pub use jiff::Timestamp;
 pub use lang::Lang;
 pub use options::Options;
 pub use redact::{Redacted, Redactor};
 pub use report::Report;
 pub use session::Session;
+pub use trial::Trial;

@@ -1,48 +1,77 @@
 //! One diagnosis, from the first byte to the report.
 
-use std::io::{Read, Seek};
+use std::io::{self, Read, Seek};
+use std::sync::Arc;
 
 use crate::catalog::Catalog;
+use crate::evidence::{Job, Pipeline, Sieve};
+use crate::input::{Intake, Loss, Place, Receiver};
 use crate::options::Options;
-use crate::report::{Report, SCHEMA, Verdict};
+use crate::reason;
+use crate::report::Report;
 
 /// Takes evidence, source by source, and gives a [`Report`].
+///
+/// A source is text in any common encoding, or a tar, gzip or zip archive. Its name should be its path,
+/// which in a support bundle tells the node and the pod. Bad input is never an error: the report's
+/// `sources` say what could not be read. Memory stays bounded however much is pushed.
 pub struct Session {
+    catalog: Catalog,
     options: Options,
+    sieve: Arc<Sieve>,
+    intake: Intake,
+    pipeline: Pipeline,
 }
 
 impl Session {
     /// Starts a diagnosis.
-    pub fn new(_catalog: &Catalog, options: Options) -> Self {
-        Self { options }
+    pub fn new(catalog: &Catalog, options: Options) -> Self {
+        let sieve = Arc::new(Sieve::new(catalog, &options));
+        let pipeline = Pipeline::new(Arc::clone(&sieve));
+        Self { catalog: catalog.clone(), options, sieve, intake: Intake::default(), pipeline }
     }
+
+    /// Lets large sources be scanned on the host's threads. `spawn` must see that each job is run or
+    /// dropped without waiting for the session. The report is the same to the byte.
+    pub fn share_work(&mut self, spawn: impl FnMut(Job) + Send + 'static) {
+        self.pipeline.share_work(Box::new(spawn));
+    }
+
     /// Starts a source, and ends the one before.
-    pub fn begin(&mut self, _name: &str) {}
-    /// Adds bytes to the current source.
-    pub fn push(&mut self, _bytes: &[u8]) {}
-    /// Reads a whole source.
-    pub fn read(&mut self, _name: &str, _reader: impl Read + Seek) {}
-    /// Reads a whole source that cannot seek.
-    pub fn read_stream(&mut self, _name: &str, _reader: impl Read) {}
-    /// Notes a source that the host could not open.
-    pub fn unreadable(&mut self, _name: &str, _error: &std::io::Error) {}
+    pub fn begin(&mut self, name: &str) {
+        self.intake.begin(name, &mut self.pipeline);
+    }
+
+    /// Adds bytes to the current source. They may be cut anywhere.
+    pub fn push(&mut self, bytes: &[u8]) {
+        self.intake.push(bytes, &mut self.pipeline);
+    }
+
+    /// Reads a whole source. An archive is streamed, where [`push`](Self::push) may have to hold it.
+    pub fn read(&mut self, name: &str, reader: impl Read + Seek) {
+        self.intake.read(name, reader, &mut self.pipeline);
+    }
+
+    /// Reads a whole source that cannot seek, such as a pipe.
+    pub fn read_stream(&mut self, name: &str, mut reader: impl Read) {
+        self.intake.read_stream(name, &mut reader, &mut self.pipeline);
+    }
+
+    /// Notes a source that the host could not open. An error of kind [`io::ErrorKind::Unsupported`]
+    /// means that the host passed it over on purpose.
+    pub fn unreadable(&mut self, name: &str, error: &io::Error) {
+        self.intake.end(&mut self.pipeline);
+        self.pipeline.begin(Place { source: name.to_owned(), ..Place::default() });
+        self.pipeline.lost(Loss::unreadable(error));
+    }
+
     /// Reasons over all the evidence.
-    pub fn finish(self) -> Report {
-        Report {
-            schema: SCHEMA,
-            lang: self.options.lang,
-            verdict: Verdict::NotEnoughEvidence,
-            summary: String::new(),
-            findings: vec![],
-            path: vec![],
-            recovered: vec![],
-            harmless: vec![],
-            unexplained: vec![],
-            certificates: vec![],
-            clusters: vec![],
-            incidents: vec![],
-            collect: vec![],
-            sources: vec![],
-        }
+    pub fn finish(mut self) -> Report {
+        self.intake.end(&mut self.pipeline);
+        self.options.rancher_cluster = self
+            .options
+            .rancher_cluster
+            .or_else(|| self.intake.rancher_cluster().map(str::to_owned));
+        reason::diagnose(self.pipeline.finish(), &self.catalog, &self.sieve, &self.options)
     }
 }

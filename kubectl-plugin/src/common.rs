@@ -97,7 +97,9 @@ impl Common {
         for id in &self.ignore {
             catalog.explain(id, self.lang()).context("--ignore")?;
         }
-        Ok(Session::new(&catalog, options))
+        let mut session = Session::new(&catalog, options);
+        session.share_work(crate::workers::pool());
+        Ok(session)
     }
 
     /// Diagnoses what a live command collected, and shows the report.

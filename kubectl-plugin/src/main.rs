@@ -5,6 +5,7 @@ mod collect;
 mod commands;
 mod common;
 mod output;
+mod workers;
 
 use std::process::ExitCode;
 

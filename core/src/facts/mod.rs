@@ -5,7 +5,9 @@ pub(crate) mod certificates;
 pub(crate) mod cluster;
 pub(crate) mod config;
 pub(crate) mod host;
+pub(crate) mod log;
 pub(crate) mod message;
+pub(crate) mod stamp;
 mod store;
 
 pub(crate) use store::{Fact, Facts, Quote, Seen};

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use crate::catalog::{Confidence, Severity, Stage};
 use crate::facts::Quote;
+use crate::lang::Phrase;
 use crate::report::{Chain, Incident, ManagedCluster};
 
 /// Support for one cause. Claims of one cause merge into a finding, led by the strongest.
@@ -16,6 +17,24 @@ pub(crate) struct Claim {
     pub(crate) values: BTreeMap<String, String>,
     pub(crate) notes: Vec<String>,
     pub(crate) quotes: Vec<Quote>,
+    pub(super) weight: Weight,
+    /// A signature's own note.
+    pub(super) remark: Option<Phrase>,
+}
+
+/// How specific the grounds of a claim are, which settles ties.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Weight {
+    /// A connection error whose target is unknown.
+    Guess,
+    /// A line that healthy systems log too, for a while.
+    Transient,
+    /// A connection error with a known target.
+    Error,
+    /// A message that the catalog knows by its words.
+    Message,
+    /// Several facts together.
+    Join,
 }
 
 impl Claim {
@@ -29,6 +48,8 @@ impl Claim {
             values: BTreeMap::new(),
             notes: Vec::new(),
             quotes: Vec::new(),
+            weight: Weight::Join,
+            remark: None,
         }
     }
 

@@ -1,10 +1,16 @@
 //! Reports and articles as people read them.
 
+mod appendix;
+mod article;
 mod markdown;
+mod page;
+mod text;
 
+pub use article::{article, index};
 pub use markdown::{markdown, markdown_article};
+pub use text::text;
 
-use crate::report::{Article, Report};
+use crate::report::Report;
 
 /// How to lay out text.
 #[derive(Clone, Copy, Debug)]
@@ -27,16 +33,6 @@ impl Default for Style {
 /// The report as JSON, ended by a newline. Every host prints these same bytes.
 pub fn json(report: &Report) -> String {
     serde_json::to_string_pretty(report).unwrap_or_default() + "\n"
-}
-
-/// The report for a terminal.
-pub fn text(report: &Report, _style: Style) -> String {
-    report.summary.clone()
-}
-
-/// A cause or topic for a terminal.
-pub fn article(article: &Article, _lang: crate::Lang, _style: Style) -> String {
-    article.title.clone()
 }
 
 /// Any text made safe to show: secrets are masked and control characters other than `\n` replaced.

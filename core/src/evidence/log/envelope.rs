@@ -1,0 +1,316 @@
+//! Peels what transports and loggers put before a message. Envelopes nest in any order:
+//!
+//! ```text
+//! Mar 04 09:15:02 n1 k3s[812]: time="2025-03-04T09:15:02Z" level=error msg="no route"
+//! └─ syslog ──────────────────┘└─ logrus ─────────────────────────────────┘└─ body ─┘
+//! ```
+//!
+//! This runs on every line, so it works on raw bytes and allocates nothing.
+
+use memchr::{memchr, memmem};
+
+use super::clock::{self, skip_digits, word};
+use crate::facts::log::Level;
+use crate::facts::stamp::Stamp;
+
+const MAX_DEPTH: usize = 6;
+
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Envelope<'a> {
+    /// Whether any envelope was found.
+    pub(crate) is_log: bool,
+    /// The outermost time, which all the lines of a source share a clock for.
+    pub(crate) stamp: Option<Stamp>,
+    /// The innermost time that has a year and a zone.
+    pub(crate) full_stamp: Option<Stamp>,
+    pub(crate) level: Level,
+    pub(crate) host: &'a [u8],
+    pub(crate) process: &'a [u8],
+    /// `POD/CONTAINER`, from `kubectl logs --prefix`.
+    pub(crate) pod: &'a [u8],
+    /// The container runtime cut the line, and the next record continues it.
+    pub(crate) is_partial: bool,
+    /// The message, with its escapes. Logrus's keeps its quotes and the fields after it.
+    pub(crate) body: &'a [u8],
+}
+
+pub(crate) fn peel(line: &[u8]) -> Envelope<'_> {
+    let mut envelope = Envelope { body: line, ..Envelope::default() };
+    for _ in 0..MAX_DEPTH {
+        match envelope.peel_one() {
+            Some(Layer::Transport(rest)) => (envelope.is_log, envelope.body) = (true, rest),
+            Some(Layer::Logger(rest)) => {
+                (envelope.is_log, envelope.body) = (true, rest);
+                break;
+            }
+            None => break,
+        }
+    }
+    envelope
+}
+
+/// What is left of a line after one envelope.
+enum Layer<'a> {
+    /// More envelopes may follow.
+    Transport(&'a [u8]),
+    Logger(&'a [u8]),
+}
+
+impl<'a> Envelope<'a> {
+    fn peel_one(&mut self) -> Option<Layer<'a>> {
+        let bytes = self.body;
+        let known = match bytes {
+            [b'I' | b'W' | b'E' | b'F', b'0' | b'1', ..] => self.klog(bytes),
+            [b't', b'i', b'm', b'e', b'=', ..] | [b'l', b'e', b'v', b'e', b'l', b'=', ..] => {
+                self.logrus(bytes)
+            }
+            [b'{', b'"', ..] => self.json(bytes),
+            [b'[', rest @ ..] => self.bracket(rest),
+            [b'<', b'0'..=b'9', ..] => self.rfc5424(bytes),
+            [b'0'..=b'9', ..] => self.iso(bytes),
+            [b'A'..=b'Z', b'A'..=b'Z', ..] => self.level_word(bytes),
+            [_, _, _, b',', ..] => {
+                clock::rancher_ui(bytes).map(|(stamp, rest)| self.stamped(stamp, rest))
+            }
+            _ => None,
+        };
+        known.or_else(|| self.syslog(bytes))
+    }
+
+    fn note(&mut self, stamp: Stamp) {
+        self.stamp = self.stamp.or(Some(stamp));
+        if stamp.year.is_some() && stamp.offset.is_some() {
+            self.full_stamp = Some(stamp);
+        }
+    }
+
+    fn stamped(&mut self, stamp: Stamp, rest: &'a [u8]) -> Layer<'a> {
+        self.note(stamp);
+        Layer::Transport(rest.trim_ascii_start())
+    }
+
+    fn syslog(&mut self, bytes: &'a [u8]) -> Option<Layer<'a>> {
+        if self.stamp.is_some() && !self.process.is_empty() {
+            return None;
+        }
+        let (stamp, rest) = clock::syslog(bytes)?;
+        let rest = self.syslog_tag(rest.strip_prefix(b" ")?).unwrap_or(rest);
+        Some(self.stamped(stamp, rest))
+    }
+
+    /// `host process[pid]: `.
+    fn syslog_tag(&mut self, bytes: &'a [u8]) -> Option<&'a [u8]> {
+        let (host, rest) = word(bytes, 255)?;
+        let (tag, rest) = word(rest, 64)?;
+        let tag =
+            tag.strip_suffix(b":").filter(|_| !host.ends_with(b":") && !host.ends_with(b"]"))?;
+        let name_length = tag.iter().position(|&byte| byte == b'[').unwrap_or(tag.len());
+        (self.host, self.process) = (host, &tag[..name_length]);
+        Some(rest)
+    }
+
+    /// A leading date, and what CRI, rsyslog or old etcd put after it.
+    fn iso(&mut self, bytes: &'a [u8]) -> Option<Layer<'a>> {
+        let (stamp, rest) = clock::iso(bytes)?;
+        let rest = match rest.trim_ascii_start() {
+            [b's', b't', b'd', _, _, _, b' ', tag @ (b'F' | b'P'), rest @ ..] => {
+                self.note(stamp);
+                self.is_partial = *tag == b'P';
+                return Some(Layer::Transport(rest.strip_prefix(b" ").unwrap_or(rest)));
+            }
+            [letter, b' ', b'|', b' ', rest @ ..] => {
+                self.level = level_of(&[*letter]);
+                rest
+            }
+            // Two words and a colon could as well start a message, unless they look like a tag.
+            rest if self.process.is_empty() && has_syslog_tag(rest) => {
+                self.syslog_tag(rest).unwrap_or(rest)
+            }
+            rest => rest,
+        };
+        Some(self.stamped(stamp, rest))
+    }
+
+    /// `<30>1 TIME host process pid - - `.
+    fn rfc5424(&mut self, bytes: &'a [u8]) -> Option<Layer<'a>> {
+        let (stamp, rest) = clock::iso(skip_digits(&bytes[1..]).strip_prefix(b">1 ")?)?;
+        let mut fields = rest.trim_ascii_start().splitn(6, |&byte| byte == b' ');
+        let (host, process, rest) = (fields.next()?, fields.next()?, fields.nth(3)?);
+        (self.host, self.process) = (host, process);
+        Some(self.stamped(stamp, rest))
+    }
+
+    /// `E0304 09:15:02.123456     812 kubelet.go:90] `.
+    fn klog(&mut self, bytes: &'a [u8]) -> Option<Layer<'a>> {
+        let (stamp, rest) = clock::klog(&bytes[1..])?;
+        self.note(stamp);
+        self.level = level_of(&bytes[..1]);
+        let header =
+            memchr(b']', rest).filter(|&length| length < 100).map_or(0, |length| length + 1);
+        Some(Layer::Logger(rest[header..].trim_ascii_start()))
+    }
+
+    /// `time="…" level=error msg=`, with straight, escaped, curly or no quotes.
+    fn logrus(&mut self, bytes: &'a [u8]) -> Option<Layer<'a>> {
+        let mut rest = bytes;
+        if let Some(value) = bytes.strip_prefix(b"time=") {
+            let quote = value.iter().take(4).position(u8::is_ascii_digit)?;
+            let (stamp, after) = clock::iso(&value[quote..])?;
+            self.note(stamp);
+            rest = word(after, 4).map_or(after.trim_ascii_start(), |(_, rest)| rest);
+        }
+        if let Some((level, after)) = rest.strip_prefix(b"level=").and_then(|value| word(value, 8))
+        {
+            self.level = level_of(level);
+            rest = after;
+        } else if rest.len() == bytes.len() {
+            return None;
+        }
+        Some(Layer::Logger(rest.strip_prefix(b"msg=").unwrap_or(rest)))
+    }
+
+    /// A JSON log line of zap or logrus. Its fields stay in the body.
+    fn json(&mut self, bytes: &'a [u8]) -> Option<Layer<'a>> {
+        // etcd's fixed order needs no search.
+        if let Some(level) = bytes.strip_prefix(br#"{"level":""#)
+            && let Some(time) =
+                memchr(b'"', level).and_then(|end| level[end..].strip_prefix(br#"","ts":""#))
+            && let Some((stamp, rest)) = clock::iso(time)
+        {
+            self.level = level_of(level);
+            self.note(stamp);
+            let rest = rest.strip_prefix(br#"","#).unwrap_or(rest);
+            let after_caller = rest
+                .strip_prefix(br#""caller":""#)
+                .and_then(|caller| caller.get(memchr(b',', caller)? + 1..));
+            return Some(Layer::Logger(after_caller.unwrap_or(rest)));
+        }
+        let field = |name: &[u8]| memmem::find(bytes, name).map(|at| &bytes[at + name.len()..]);
+        field(br#""msg":""#).filter(|_| field(br#""apiVersion":"#).is_none())?;
+        self.level = field(br#""level":""#).map_or(Level::Routine, level_of);
+        if let Some((stamp, _)) =
+            field(br#""time":""#).or_else(|| field(br#""ts":""#)).and_then(clock::iso)
+        {
+            self.note(stamp);
+        }
+        Some(Layer::Logger(bytes))
+    }
+
+    /// `[ERROR] `, `[pod/name/container] ` or dmesg's time, after the bracket.
+    fn bracket(&mut self, bytes: &'a [u8]) -> Option<Layer<'a>> {
+        let length = memchr(b']', bytes)?;
+        let (inside, rest) = (bytes[..length].trim_ascii(), bytes[length + 1..].trim_ascii_start());
+        if let Some(pod) = inside.strip_prefix(b"pod/") {
+            self.pod = pod;
+        } else if is_level(inside) {
+            self.level = level_of(inside);
+        } else if let Some((stamp, [])) = clock::ctime(inside).or_else(|| clock::iso(inside)) {
+            self.note(stamp);
+        } else if !matches!(skip_digits(inside), [b'.', fraction @ ..] if fraction.len() == 6 && skip_digits(fraction).is_empty())
+        {
+            return None;
+        }
+        Some(Layer::Transport(rest))
+    }
+
+    /// `ERROR: `, `FATA[0042] ` or zap's `ERROR` and a tab.
+    fn level_word(&mut self, bytes: &'a [u8]) -> Option<Layer<'a>> {
+        let (name, rest) =
+            bytes.split_at(bytes.iter().take_while(|byte| byte.is_ascii_uppercase()).count());
+        let rest = match rest {
+            _ if !is_level(name) => return None,
+            [b'[', time @ ..] => {
+                let length = memchr(b']', time)?;
+                if let Some((stamp, _)) = clock::iso(time) {
+                    self.note(stamp);
+                }
+                &time[length + 1..]
+            }
+            [b':', b' ', ..] => &rest[1..],
+            [b'\t' | b' ', ..] if self.is_log => rest,
+            _ => return None,
+        };
+        self.level = level_of(name);
+        Some(Layer::Logger(rest.trim_ascii_start()))
+    }
+}
+
+fn has_syslog_tag(bytes: &[u8]) -> bool {
+    let tag = word(bytes, 255).and_then(|(_, rest)| word(rest, 64));
+    tag.is_some_and(|(tag, _)| matches!(tag, b"kernel:" | [_, .., b'0'..=b'9', b']', b':']))
+}
+
+fn is_level(name: &[u8]) -> bool {
+    matches!(
+        name,
+        b"INFO"
+            | b"WARN"
+            | b"WARNING"
+            | b"ERRO"
+            | b"ERROR"
+            | b"FATA"
+            | b"FATAL"
+            | b"DEBU"
+            | b"DEBUG"
+            | b"TRACE"
+            | b"PANI"
+            | b"PANIC"
+    )
+}
+
+/// Every logger's level can be told from its first letter.
+fn level_of(name: &[u8]) -> Level {
+    match name.first().map(u8::to_ascii_lowercase) {
+        Some(b'e') => Level::Error,
+        Some(b'f' | b'p' | b'c') => Level::Fatal,
+        _ => Level::Routine,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_envelope_yields_level_time_and_body() {
+        let near = "2025-06-01T00:00:00Z".parse().ok();
+        for line in [
+            "Mar 04 09:15:02 n1 k3s[812]: E0304 09:15:02.123456     812 kubelet.go:90] M",
+            "Mar  4 09:15:02 n1 k3s: time=\"2025-03-04T09:15:02Z\" level=error msg=M",
+            "3月 04 09:15:02 n1 k3s[812]: ERROR: M",
+            "mars 04 09:15:02 n1 k3s[812]: [ERROR]  M",
+            "2025-03-04T10:15:02+0100 n1 rke2[812]: ERRO[0042] M",
+            "<30>1 2025-03-04T09:15:02Z n1 k3s 812 - - level=error msg=M",
+            "2025-03-04T09:15:02.1Z stderr F 2025/03/04 09:15:02 [ERROR] M",
+            "[pod/agent-x1/cluster-register] 2025-03-04T09:15:02.123456789Z ERROR: M",
+            "Tue, Mar 4 2025 9:15:02 am time=“2025-03-04T09:15:02Z” level=error msg=M",
+            "2025-03-04 09:15:02.123456 E | M",
+            "2025-03-04T09:15:02Z\tERROR\tM",
+            "[Tue Mar  4 09:15:02 2025] ERROR: M",
+            r#"{"level":"error","ts":"2025-03-04T09:15:02.1Z","caller":"a/b.go:6",M"#,
+        ] {
+            let envelope = peel(line.as_bytes());
+            let time =
+                envelope.stamp.and_then(|stamp| stamp.resolve(near)).map(|time| time.to_string());
+            assert_eq!(
+                (envelope.level, envelope.body, time.as_deref()),
+                (Level::Error, &b"M"[..], Some("2025-03-04T09:15:02Z")),
+                "{line}"
+            );
+        }
+    }
+
+    #[test]
+    fn other_lines_are_no_logs() {
+        for line in [
+            "[root@n1 ~]# ip a",
+            "NAME   READY",
+            "10.0.0.1 n1",
+            r#"{"kind":"Status"}"#,
+            "[Service]",
+            "",
+        ] {
+            assert!(!peel(line.as_bytes()).is_log, "{line}");
+        }
+    }
+}

@@ -1,0 +1,102 @@
+//! Restores one line: no colour, quoting, borders or typography.
+
+use std::borrow::Cow;
+
+pub(crate) fn clean(line: &str) -> Cow<'_, str> {
+    let line = line.trim_end_matches(['\n', '\r']);
+    let is_plain = line.is_ascii() && memchr::memchr3(0x1b, b'&', b'*', line.as_bytes()).is_none();
+    if is_plain {
+        return unframe(line).into();
+    }
+    let mut plain = straighten(&strip_colour(line));
+    for (marked, meant) in [
+        ("&quot;", "\""),
+        ("&#34;", "\""),
+        ("&#39;", "'"),
+        ("&gt;", ">"),
+        ("&lt;", "<"),
+        ("&amp;", "&"),
+        ("**", ""),
+    ] {
+        // Three stars are a mask, not bold type.
+        if plain.contains(marked) && !(marked == "**" && plain.contains("***")) {
+            plain = plain.replace(marked, meant);
+        }
+    }
+    unframe(&plain).to_owned().into()
+}
+
+/// What follows a code fence on its line, if the line starts with one. A language's name is dropped.
+pub(crate) fn after_fence(line: &str) -> Option<&str> {
+    let line = line.trim_start();
+    let rest = line
+        .strip_prefix("```")
+        .or_else(|| line.strip_prefix("~~~"))?
+        .trim_matches(['`', '~', ' ']);
+    Some(if rest.contains(' ') { rest } else { "" })
+}
+
+/// Drops mail quoting, the borders of k9s and the backticks of inline code.
+fn unframe(mut line: &str) -> &str {
+    while let Some(rest) = line
+        .strip_prefix("> ")
+        .or_else(|| line.strip_prefix('>').filter(|rest| rest.is_empty() || rest.starts_with('>')))
+    {
+        line = rest;
+    }
+    if let Some(rest) = line.trim_start().strip_prefix(['│', '┃', '║']) {
+        line = rest.strip_prefix(' ').unwrap_or(rest);
+    }
+    let line = line.trim_end_matches(['│', '┃', '║', ' ']);
+    match line.strip_prefix('`') {
+        Some(code) if !code.starts_with("``") => code.trim_matches('`'),
+        _ => line,
+    }
+}
+
+fn strip_colour(line: &str) -> String {
+    let mut pieces = line.split('\x1b');
+    let mut plain = pieces.next().unwrap_or_default().to_owned();
+    for piece in pieces {
+        let end = match piece.as_bytes() {
+            [b'[', rest @ ..] => {
+                rest.iter().position(|byte| (b'@'..=b'~').contains(byte)).map(|at| at + 2)
+            }
+            [b']', ..] => piece.find('\x07').map(|at| at + 1),
+            [b'(', b'A'..=b'Z', ..] => Some(2),
+            [b'\\' | b'=' | b'>', ..] => Some(1),
+            _ => Some(0),
+        };
+        plain.push_str(&piece[end.unwrap_or(piece.len())..]);
+    }
+    plain
+}
+
+/// Long dashes stay, since a flag that starts with one is a fault worth reporting.
+fn straighten(line: &str) -> String {
+    let straight = |c| match c {
+        '“' | '”' | '„' | '″' => Some('"'),
+        '‘' | '’' | '‚' => Some('\''),
+        '\u{a0}' | '\u{2007}' | '\u{202f}' | '\u{3000}' => Some(' '),
+        '\u{200b}' | '\u{feff}' | '\u{ad}' => None,
+        c => Some(c),
+    };
+    line.chars().filter_map(straight).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn decoration_goes_and_indentation_stays() {
+        for (pasted, meant) in [
+            ("> >   name: “a”\r", "  name: \"a\""),
+            ("│ \x1b[31mERRO\x1b[0m[0001] x      │", "ERRO[0001] x"),
+            ("`a-&gt;b **bold**`", "a->b bold"),
+            ("token: ********", "token: ********"),
+        ] {
+            assert_eq!(clean(pasted), meant);
+        }
+    }
+}

@@ -1,0 +1,5 @@
+//! Undoes what terminals, chat tools and people do to text.
+
+pub(super) mod clean;
+pub(super) mod prompt;
+pub(super) mod wrap;

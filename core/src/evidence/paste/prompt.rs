@@ -1,0 +1,270 @@
+//! Recognises a typed command, and works out where its output comes from.
+
+use crate::input::{Place, Vantage};
+
+/// Programs whose name at the start of a line means a command, even behind a bare `#`.
+const PROGRAMS: &[&str] = &[
+    "kubectl",
+    "k",
+    "k3s",
+    "rke2",
+    "rke",
+    "helm",
+    "docker",
+    "crictl",
+    "ctr",
+    "etcdctl",
+    "journalctl",
+    "systemctl",
+    "curl",
+    "wget",
+    "openssl",
+    "ss",
+    "netstat",
+    "lsof",
+    "ip",
+    "ifconfig",
+    "iptables",
+    "iptables-save",
+    "ipvsadm",
+    "nft",
+    "firewall-cmd",
+    "ufw",
+    "dig",
+    "nslookup",
+    "getent",
+    "resolvectl",
+    "nmcli",
+    "ping",
+    "nc",
+    "telnet",
+    "tcpdump",
+    "cat",
+    "tail",
+    "grep",
+    "ls",
+    "ps",
+    "df",
+    "lsmod",
+    "sysctl",
+    "getenforce",
+    "timedatectl",
+    "uname",
+    "dmesg",
+    "hostname",
+    "date",
+    "sha256sum",
+    "ssh",
+    "stat",
+    "free",
+    "swapon",
+];
+
+pub(crate) struct Prompt<'a> {
+    /// The host that the prompt names.
+    pub(crate) host: Option<&'a str>,
+    /// Empty at a prompt where nothing was typed.
+    pub(crate) command: &'a str,
+}
+
+/// With `is_paste`, a command needs no prompt, or only a `#`; in a file those are text and comments.
+pub(crate) fn recognise(line: &str, is_paste: bool) -> Option<Prompt<'_>> {
+    let trimmed = line.trim_start();
+    let (host, command) = named_prompt(trimmed).or_else(|| {
+        let marked = ["$ ", "❯ ", "/ # ", "~ # ", "~# ", "~$ "]
+            .iter()
+            .find_map(|mark| trimmed.strip_prefix(mark));
+        let weakly_marked = || {
+            ["# ", "#", "% ", "$"]
+                .iter()
+                .find_map(|mark| trimmed.strip_prefix(mark))
+                .filter(|rest| runs_program(rest))
+        };
+        let bare = || Some(line).filter(|line| is_bare_command(line));
+        Some((None, marked.or_else(|| weakly_marked().or_else(bare).filter(|_| is_paste))?))
+    })?;
+    Some(Prompt { host, command: without_sudo(command.trim()) })
+}
+
+/// `[root@n1 ~]# `, `me@n1:~$ `, `n1:~ # `, `bash-5.1# ` or `PS C:\> `.
+fn named_prompt(line: &str) -> Option<(Option<&str>, &str)> {
+    if let Some(rest) = line.strip_prefix("PS ") {
+        return Some((None, rest.split_once("> ")?.1));
+    }
+    let mark = memchr::memchr2(b'#', b'$', line.as_bytes()).filter(|&at| (3..120).contains(&at))?;
+    let (prompt, command) = (line[..mark].trim_end(), &line[mark + 1..]);
+    let is_name = |name: &str| {
+        !name.is_empty()
+            && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"._-".contains(&byte))
+    };
+    let (who, folder) = match prompt.strip_prefix('[').and_then(|inside| inside.strip_suffix(']')) {
+        Some(inside) => inside.split_once([' ', ':']).filter(|(who, _)| who.contains('@'))?,
+        None if prompt.starts_with("bash-") || prompt.starts_with("sh-") => {
+            return is_name(prompt).then_some((None, command));
+        }
+        None => prompt
+            .split_once(':')
+            .filter(|(_, folder)| folder.starts_with(['~', '/']) && !folder.starts_with("//"))?,
+    };
+    let host = who.rsplit('@').next()?;
+    (who.split('@').all(is_name) && !folder.contains(' '))
+        .then_some((Some(host).filter(|host| *host != "localhost"), command))
+}
+
+fn without_sudo(command: &str) -> &str {
+    command
+        .strip_prefix("sudo ")
+        .map_or(command, |rest| rest.trim_start().trim_start_matches("-E "))
+}
+
+fn program(command: &str) -> &str {
+    let path = without_sudo(command.trim_start()).split(' ').next().unwrap_or_default();
+    path.rsplit('/').next().unwrap_or(path)
+}
+
+fn runs_program(command: &str) -> bool {
+    PROGRAMS.contains(&program(command))
+}
+
+/// Tells `docker ps` from a sentence that starts with "docker", and from `k3s version v1.33.3`.
+fn is_bare_command(line: &str) -> bool {
+    const VERBS: [&str; 22] = [
+        "get", "describe", "logs", "exec", "run", "apply", "ps", "inspect", "status", "cat", "up",
+        "a", "addr", "r", "route", "link", "neigh", "hosts", "s_client", "x509", "member",
+        "kubectl",
+    ];
+    if !line.starts_with(|c: char| c.is_ascii_lowercase() || c == '/') || !runs_program(line) {
+        return false;
+    }
+    let argument = without_sudo(line).split_whitespace().nth(1).unwrap_or_default();
+    let is_flag = argument.starts_with('-') && argument.len() > 1;
+    let takes_name =
+        matches!(program(line), "curl" | "dig" | "nslookup" | "ping" | "telnet" | "nc")
+            && argument.contains('.');
+    line.starts_with("sudo ")
+        || is_flag
+        || takes_name
+        || argument.starts_with('/')
+        || VERBS.contains(&argument)
+}
+
+/// The place of what `command` prints, when typed on `host` in a source at `base`.
+pub(crate) fn locate(base: &Place, host: Option<&str>, command: &str) -> Place {
+    let mut place = Place {
+        command: Some(command.to_owned()).filter(|command| !command.is_empty()),
+        ..base.clone()
+    };
+    let words: Vec<&str> = command.split_whitespace().take_while(|word| *word != "|").collect();
+    let flag = |names: [&str; 2]| {
+        let spaced = words.windows(2).find(|pair| names.contains(&pair[0])).map(|pair| pair[1]);
+        spaced
+            .or_else(|| {
+                words.iter().find_map(|word| word.strip_prefix(names[1])?.strip_prefix('='))
+            })
+            .map(str::to_owned)
+    };
+    let after = |verb: &str| {
+        let rest = &words[words.iter().position(|word| *word == verb)?..];
+        let takes_value =
+            |word: &str| matches!(word, "-n" | "--namespace" | "-c" | "-l" | "--tail" | "--since");
+        rest.windows(2)
+            .find(|pair| !pair[1].starts_with('-') && !takes_value(pair[0]))
+            .map(|pair| pair[1].to_owned())
+    };
+    let is_kubectl = words.iter().take(2).any(|word| word.ends_with("kubectl") || *word == "k");
+    if is_kubectl {
+        if words.contains(&"logs") {
+            place.pod = after("logs")
+                .map(|name| name.trim_start_matches("pod/").to_owned())
+                .filter(|name| !name.contains('/'));
+            place.namespace = flag(["-n", "--namespace"]);
+            place.previous = words.iter().any(|word| matches!(*word, "-p" | "--previous"));
+        } else if words.iter().any(|word| matches!(*word, "exec" | "run")) {
+            place.vantage = Vantage::Pod;
+        }
+        // What kubectl prints is not about the machine that it runs on.
+        return place;
+    }
+    match program(command) {
+        "journalctl" => {
+            place.unit = flag(["-u", "--unit"]).or_else(|| {
+                words
+                    .windows(2)
+                    .find(|pair| pair[0].starts_with('-') && pair[0].ends_with('u'))
+                    .map(|pair| pair[1].to_owned())
+            })
+        }
+        "systemctl" => place.unit = after("status"),
+        "docker" => place.unit = after("logs"),
+        _ => {}
+    }
+    place.unit = place
+        .unit
+        .map(|unit| unit.trim_end_matches(".service").to_owned())
+        .or_else(|| base.unit.clone());
+    match host {
+        Some(pod) if is_pod_name(pod) => {
+            (place.pod, place.vantage) = (Some(pod.to_owned()), Vantage::Pod)
+        }
+        Some(node) if place.node.is_none() => place.node = Some(node.to_owned()),
+        _ => {}
+    }
+    place
+}
+
+fn is_pod_name(host: &str) -> bool {
+    let mut parts = host.rsplit('-');
+    let is_generated = parts.next().is_some_and(|suffix| suffix.len() == 5)
+        && parts.next().is_some_and(|hash| {
+            (8..=10).contains(&hash.len()) && hash.contains(|c: char| c.is_ascii_digit())
+        });
+    is_generated
+        || ["cattle-cluster-agent", "busybox", "dnsutils", "netshoot"]
+            .iter()
+            .any(|name| host.starts_with(name))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn prompts_of_common_shells_are_recognised() {
+        for (line, host) in [
+            ("[root@n1 ~]# ip a", Some("n1")),
+            ("me@n1:/etc$ sudo ip a", Some("n1")),
+            ("n1:~ # ip a", Some("n1")),
+            ("bash-5.1# ip a", None),
+            ("$ ip a", None),
+            ("# ip a", None),
+            ("ip a", None),
+        ] {
+            let prompt = recognise(line, true).unwrap();
+            assert_eq!((prompt.host, prompt.command), (host, "ip a"), "{line}");
+        }
+    }
+
+    #[test]
+    fn prose_comments_and_output_are_not() {
+        for line in [
+            "# the server's address",
+            "docker is running",
+            "k3s version v1.33.3+k3s1",
+            "curl: (7) Failed",
+            "https://a.test/#x",
+            "price: $5",
+        ] {
+            assert!(recognise(line, true).is_none(), "{line}");
+        }
+    }
+
+    #[test]
+    fn kubectl_logs_names_its_pod() {
+        let place =
+            locate(&Place::default(), Some("n1"), "kubectl logs -n cattle-system -f agent-x -p");
+        assert_eq!(
+            (place.pod.as_deref(), place.namespace.as_deref(), place.previous, place.node),
+            (Some("agent-x"), Some("cattle-system"), true, None)
+        );
+    }
+}

@@ -1,0 +1,399 @@
+//! Reads one source from top to bottom, parting it into log lines, commands and blocks.
+
+use std::sync::Arc;
+
+use super::cluster::Documents;
+use super::log::envelope::{Envelope, peel};
+use super::log::record;
+use super::log::sift::{self, LogStretch, Sieve, Stretch};
+use super::log::tally::{self, Section, Tally};
+use super::paste::clean::{after_fence, clean};
+use super::paste::prompt;
+use super::paste::wrap::OpenLine;
+use super::{Block, Sink, banner, certificates, cluster, config, host};
+use crate::facts::Quote;
+use crate::facts::log::{Occurrences, Transcript, Voice};
+use crate::input::{Place, decode_line};
+
+/// A longer run of lines is handed to the readers in parts.
+const MAX_BLOCK: usize = 1 << 20;
+/// How much of a command's output is kept to be compared with a check's expectations.
+const TRANSCRIPT_LINES: usize = 200;
+const TRANSCRIPT_WIDTH: usize = 1000;
+
+pub(super) struct SourceReader {
+    sieve: Arc<Sieve>,
+    base: Arc<Place>,
+    section: Section,
+    /// The number of lines read.
+    pub(super) lines: u64,
+    pub(super) sink: Sink,
+    tally: Tally,
+    block: Block,
+    documents: Documents,
+    /// The lines of the block that documents or wrapped log lines took, in order.
+    taken: Vec<u64>,
+    open_line: Option<OpenLine>,
+    open_command: Option<OpenCommand>,
+    transcript: Option<(Transcript, Quote)>,
+}
+
+/// A command whose last line ended in a backslash.
+struct OpenCommand {
+    number: u64,
+    host: Option<String>,
+    text: String,
+}
+
+impl SourceReader {
+    pub(super) fn new(sieve: Arc<Sieve>, place: Place, sink: Sink) -> Self {
+        let base = Arc::new(place);
+        Self {
+            sieve,
+            section: Section { number: 0, place: Arc::clone(&base) },
+            block: Block::new(Arc::clone(&base), None),
+            base,
+            lines: 0,
+            sink,
+            tally: Tally::default(),
+            documents: Documents::default(),
+            taken: Vec::new(),
+            open_line: None,
+            open_command: None,
+            transcript: None,
+        }
+    }
+
+    pub(super) fn place(&self) -> &Place {
+        &self.base
+    }
+
+    pub(super) fn read(&mut self, batch: &[u8], stretches: Vec<Stretch>) {
+        for stretch in stretches {
+            match stretch {
+                Stretch::Text(bytes) => lines_of(&batch[bytes]).for_each(|line| self.line(line)),
+                Stretch::Log(stretch) => self.log_stretch(batch, stretch),
+            }
+        }
+    }
+
+    pub(super) fn finish(mut self) -> Sink {
+        self.start_open_command();
+        self.end_section();
+        self.tally.finish(self.lines, &mut self.sink);
+        self.sink
+    }
+
+    /// Takes over what the fast path found, with the same outcome as reading its lines one by one.
+    fn log_stretch(&mut self, batch: &[u8], stretch: LogStretch) {
+        self.close_line();
+        self.close_block();
+        let first = self.lines + 1;
+        self.lines += stretch.lines;
+        if is_application(&self.section.place) {
+            return;
+        }
+        if self.transcript.is_some() {
+            for (number, line) in
+                (first..).zip(lines_of(&batch[stretch.bytes]).take(TRANSCRIPT_LINES))
+            {
+                self.transcribe(number, line);
+            }
+        }
+        let line_at = |start: usize| lines_of(&batch[start..]).next().unwrap_or_default();
+        for end in stretch.ends {
+            self.tally.extend_log(
+                &self.section,
+                end.program,
+                first + end.line,
+                end.stamp,
+                line_at(end.start),
+            );
+        }
+        for group in stretch.groups {
+            let run = Occurrences {
+                first_line: first + group.run.first_line,
+                last_line: first + group.run.last_line,
+                ..group.run
+            };
+            self.tally.add(
+                &self.section,
+                Voice::Logged,
+                group.key,
+                run,
+                line_at(group.bytes.start),
+            );
+        }
+    }
+
+    fn line(&mut self, raw: &[u8]) {
+        self.lines += 1;
+        if let Some(marker) = raw.strip_prefix(b"==== ") {
+            return self.dump_marker(&decode_line(marker));
+        }
+        if is_application(&self.section.place) {
+            return;
+        }
+        let envelope = peel(raw);
+        if sift::stands_alone(&envelope) || envelope.is_partial {
+            return self.log_line(raw, &envelope);
+        }
+        let decoded = decode_line(raw);
+        let unwrapped =
+            record::is_json_record(raw).then(|| record::unwrap_json(&decoded)).flatten();
+        let text = clean(unwrapped.as_deref().unwrap_or(&decoded));
+        match after_fence(&text) {
+            Some(rest) => {
+                self.fence();
+                if !rest.is_empty() {
+                    self.clean_line(rest);
+                }
+            }
+            None => self.clean_line(&text),
+        }
+    }
+
+    fn clean_line(&mut self, text: &str) {
+        let envelope = peel(text.as_bytes());
+        if envelope.is_log {
+            return self.log_line(text.as_bytes(), &envelope);
+        }
+        if let Some(command) = &mut self.open_command {
+            command.text.truncate(command.text.len() - 1);
+            command.text.push_str(text.trim());
+            return self.start_command_if_whole();
+        }
+        let is_paste = self.base.command.is_none() && self.base.bundle.is_empty();
+        if let Some(prompt) =
+            prompt::recognise(text, is_paste).filter(|_| self.section.place.container.is_none())
+        {
+            self.open_command = Some(OpenCommand {
+                number: self.lines,
+                host: prompt.host.map(str::to_owned),
+                text: prompt.command.to_owned(),
+            });
+            return self.start_command_if_whole();
+        }
+        self.text_line(text);
+    }
+
+    fn log_line(&mut self, line: &[u8], envelope: &Envelope<'_>) {
+        self.start_open_command();
+        self.transcribe(self.lines, line);
+        match self.open_line.as_mut().filter(|open| open.is_partial) {
+            Some(open) => open.complete(envelope.body, envelope.is_partial),
+            None => {
+                self.close_line();
+                self.open_line = Some(OpenLine::new(self.lines, line, envelope.is_partial));
+            }
+        }
+        if !sift::starts_block(envelope) {
+            self.close_block();
+        }
+    }
+
+    fn text_line(&mut self, text: &str) {
+        self.transcribe(self.lines, text.as_bytes());
+        let is_continuation = self.open_line.as_mut().is_some_and(|open| open.continue_with(text));
+        if !is_continuation {
+            self.close_line();
+        }
+        // A continuation is only a guess, so the readers see it as well.
+        let line = self.block.push(self.lines, text, None);
+        self.documents.offer(line, &mut self.sink);
+        if is_continuation || line.is_claimed() {
+            self.taken.push(self.lines);
+        }
+        self.keep_statements();
+        if self.block.text().len() >= MAX_BLOCK {
+            self.read_block();
+        }
+    }
+
+    fn close_line(&mut self) {
+        let Some(open) = self.open_line.take() else { return };
+        let number = open.number;
+        let line = open.joined(&self.sieve.prefilter);
+        let envelope = peel(&line);
+        if sift::starts_block(&envelope) && self.sieve.is_in_window(&envelope) {
+            let time = envelope.full_stamp.and_then(|stamp| stamp.resolve(None));
+            self.block.push(number, &record::readable(&clean(&decode_line(envelope.body))), time);
+            self.taken.push(number);
+            if self.block.text().len() >= MAX_BLOCK {
+                self.read_block();
+            }
+        }
+        self.count(number, &line, Voice::Logged);
+    }
+
+    fn count(&mut self, number: u64, line: &[u8], voice: Voice) {
+        let envelope = peel(line);
+        if !self.sieve.is_in_window(&envelope) {
+            return;
+        }
+        if envelope.is_log {
+            self.tally.extend_log(
+                &self.section,
+                sift::program_of(&envelope),
+                number,
+                envelope.stamp,
+                line,
+            );
+        }
+        if let Some(key) = self.sieve.key(&envelope) {
+            self.tally.add(
+                &self.section,
+                voice,
+                key,
+                Occurrences::once(number, envelope.stamp),
+                line,
+            );
+        }
+    }
+
+    fn close_block(&mut self) {
+        if !self.block.text().is_empty() {
+            self.documents.close(&mut self.sink);
+            self.read_block();
+        }
+    }
+
+    fn read_block(&mut self) {
+        let next = Block::new(Arc::clone(&self.section.place), None);
+        let block = std::mem::replace(&mut self.block, next);
+        for read in [banner::read, cluster::read, certificates::read, config::read, host::read] {
+            read(&block, &mut self.sink);
+        }
+        self.keep_statements();
+        let mut taken = std::mem::take(&mut self.taken);
+        taken.sort_unstable();
+        for line in block.lines().filter(|line| taken.binary_search(&line.number).is_err()) {
+            let text = line.text.trim_start();
+            let message = if peel(text.as_bytes()).is_log {
+                text
+            } else {
+                record::after_prefix(text).unwrap_or(text)
+            };
+            self.count(
+                line.number,
+                message.as_bytes(),
+                if line.is_claimed() { Voice::Aside } else { Voice::Logged },
+            );
+        }
+    }
+
+    fn keep_statements(&mut self) {
+        for statement in std::mem::take(&mut self.sink.statements) {
+            tally::add_statement(statement, self.section.number, &mut self.sink);
+        }
+    }
+
+    fn start_command_if_whole(&mut self) {
+        if self
+            .open_command
+            .as_ref()
+            .is_some_and(|command| !command.text.ends_with('\\') || command.text.len() > MAX_BLOCK)
+        {
+            self.start_open_command();
+        }
+    }
+
+    fn start_open_command(&mut self) {
+        let Some(OpenCommand { number, host, text }) = self.open_command.take() else { return };
+        self.start_section(prompt::locate(&self.base, host.as_deref(), &text));
+        if !text.is_empty() {
+            self.block.command_line = Some(number);
+            self.transcript =
+                Some((Transcript::default(), Quote::new(&self.section.place, number, &text)));
+            self.count(number, text.as_bytes(), Voice::Aside);
+        }
+    }
+
+    /// People often fence a command and its output apart.
+    fn fence(&mut self) {
+        self.start_open_command();
+        if !self.transcript.as_ref().is_some_and(|(transcript, _)| transcript.output.is_empty()) {
+            self.start_section(Place::clone(&self.base));
+        }
+    }
+
+    /// `START logs for container C of pod NS/POD ====`, as `kubectl cluster-info dump` writes it.
+    fn dump_marker(&mut self, marker: &str) {
+        let mut place = Place::clone(&self.base);
+        if let ["START", "logs", "for", "container", container, "of", "pod", name, ..] =
+            marker.split(' ').collect::<Vec<_>>()[..]
+            && let Some((namespace, pod)) = name.split_once('/')
+        {
+            (place.namespace, place.pod, place.container) =
+                (Some(namespace.to_owned()), Some(pod.to_owned()), Some(container.to_owned()));
+        }
+        self.start_open_command();
+        self.start_section(place);
+    }
+
+    fn start_section(&mut self, place: Place) {
+        self.end_section();
+        self.section =
+            Section { number: self.section.number.saturating_add(1), place: Arc::new(place) };
+        self.block = Block::new(Arc::clone(&self.section.place), None);
+    }
+
+    fn end_section(&mut self) {
+        self.close_line();
+        self.documents.close(&mut self.sink);
+        // A command with no output is a block too.
+        if self.block.command_line.is_some() || !self.block.text().is_empty() {
+            self.read_block();
+        }
+        self.keep_statements();
+        if let Some((transcript, command)) = self.transcript.take() {
+            // Commands past the limit were read like any other text; only checks do not see them.
+            self.sink.facts.add(transcript, command);
+        }
+    }
+
+    fn transcribe(&mut self, number: u64, line: &[u8]) {
+        if let Some((Transcript { output }, _)) = &mut self.transcript
+            && output.len() < TRANSCRIPT_LINES
+            && !line.trim_ascii().is_empty()
+        {
+            let text = record::readable(&decode_line(line));
+            output.push((
+                number,
+                if text.len() > TRANSCRIPT_WIDTH {
+                    crate::mask::secrets(&text).chars().take(TRANSCRIPT_WIDTH).collect()
+                } else {
+                    text
+                },
+            ));
+        }
+    }
+}
+
+/// Whether a collector's layout shows the lines to be the log of a pod that is not our subject.
+pub(super) fn is_application(place: &Place) -> bool {
+    const OURS: [&str; 8] = [
+        "kube-",
+        "cattle-system",
+        "cattle-fleet",
+        "fleet-system",
+        "cattle-provisioning",
+        "cattle-capi",
+        "calico-system",
+        "tigera-operator",
+    ];
+    let is_ours = |namespace: &str| OURS.iter().any(|start| namespace.starts_with(start));
+    let is_collected = place.container.is_some() || !place.bundle.is_empty();
+    is_collected
+        && place.pod.is_some()
+        && place.command.as_ref().is_none_or(|command| command.contains("logs"))
+        && place.namespace.as_deref().is_some_and(|namespace| !is_ours(namespace))
+}
+
+fn lines_of(bytes: &[u8]) -> impl Iterator<Item = &[u8]> {
+    let mut start = 0;
+    memchr::memchr_iter(b'\n', bytes).map(move |end| {
+        let line = &bytes[std::mem::replace(&mut start, end + 1)..end];
+        line.strip_suffix(b"\r").unwrap_or(line)
+    })
+}

@@ -1,0 +1,89 @@
+//! Matches the catalog's patterns against events.
+
+use jiff::SignedDuration;
+
+use super::case::{Case, Event, captured};
+use crate::catalog::schema::{Pattern, Success};
+use crate::catalog::template::{Captures, Template};
+use crate::catalog::{ErrorKind, Target};
+use crate::facts::log::Voice;
+
+/// The events for which `pattern` holds, by index. Counting them (`at_least`) is left to the caller,
+/// who knows which are current.
+pub(super) fn pattern<'a>(case: &Case<'a>, pattern: &'a Pattern) -> Vec<(usize, Captures<'a>)> {
+    let mut found = if pattern.text.is_empty() {
+        let failing = case
+            .events
+            .iter()
+            .enumerate()
+            .filter(|(_, event)| is_specific(event) && has_error(event, pattern));
+        failing.map(|(index, _)| (index, Captures::new())).collect()
+    } else {
+        case.find(&pattern.text)
+    };
+    found.retain_mut(|(index, captures)| {
+        let event = &case.events[*index];
+        has_error(event, pattern)
+            && qualifies(event, &pattern.with, &pattern.unless, captures)
+            && pattern.slower_than.is_none_or(|limit| is_slower(captures, limit))
+    });
+    let is_present = |templates| !case.find(templates).is_empty();
+    if !found.is_empty()
+        && (is_present(&pattern.unless_context)
+            || !(pattern.context.is_empty() || is_present(&pattern.context)))
+    {
+        found.clear();
+    }
+    found
+}
+
+pub(super) fn success<'a>(case: &Case<'a>, success: &'a Success) -> Vec<(usize, Captures<'a>)> {
+    let mut found = case.find(&success.text);
+    found.retain_mut(|(index, captures)| {
+        qualifies(&case.events[*index], &success.with, &success.unless, captures)
+    });
+    found
+}
+
+fn qualifies<'a>(
+    event: &Event<'a>,
+    with: &'a [Template],
+    unless: &[Template],
+    captures: &mut Captures<'a>,
+) -> bool {
+    if event.message.voice == Voice::Aside
+        || unless.iter().any(|template| template.is_in(event.haystack))
+    {
+        return false;
+    }
+    with.is_empty()
+        || with
+            .iter()
+            .find_map(|template| template.find(event.haystack))
+            .map(|more| captures.extend(more))
+            .is_some()
+}
+
+fn has_error(event: &Event<'_>, pattern: &Pattern) -> bool {
+    fn allows<T: PartialEq>(allowed: &[T], value: Option<T>) -> bool {
+        allowed.is_empty() || value.is_some_and(|value| allowed.contains(&value))
+    }
+    let failure = event.failure.as_ref();
+    allows(&pattern.error, failure.map(|failure| failure.kind))
+        && allows(&pattern.status, failure.and_then(|failure| failure.status))
+        && allows(&pattern.target, failure.map(|_| event.target))
+}
+
+/// A deadline, an early end or a status says nothing unless it is known who was dialled.
+fn is_specific(event: &Event<'_>) -> bool {
+    event.failure.as_ref().is_some_and(|failure| {
+        let is_vague =
+            matches!(failure.kind, ErrorKind::Stalled | ErrorKind::Reset | ErrorKind::Status);
+        !is_vague || event.target != Target::Unknown || failure.address().is_some()
+    })
+}
+
+fn is_slower(captures: &Captures<'_>, milliseconds: u32) -> bool {
+    let took = captured(captures, "took").and_then(|took| took.parse::<SignedDuration>().ok());
+    took.is_some_and(|took| took.as_millis() >= i128::from(milliseconds))
+}

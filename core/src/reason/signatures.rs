@@ -1,0 +1,93 @@
+//! Turns the signatures that hold at present into claims.
+
+use super::case::{Case, Event, captured};
+use super::claim::Weight;
+use super::standing::{Match, Matches, Standing};
+use super::{Claim, Claims};
+use crate::catalog::{Confidence, Role, Severity, Target};
+
+/// How long before its symptoms began a cause may have been logged for the last time.
+const LEAD_TIME: i64 = 300;
+
+pub(super) fn claim(case: &Case<'_>, matches: &Matches<'_>, claims: &mut Claims) {
+    let current: Vec<&Match<'_>> = matches
+        .signatures
+        .iter()
+        .filter(|found| matches!(found.standing, Standing::Current))
+        .collect();
+    for of_signature in
+        matches.signatures.chunk_by(|one, other| std::ptr::eq(one.signature, other.signature))
+    {
+        let live: Vec<_> = of_signature
+            .iter()
+            .filter_map(|found| Some((found, severity(case, found, &current)?)))
+            .collect();
+        let lines: u64 =
+            live.iter().map(|(found, _)| recent_lines(&case.events[found.event])).sum();
+        if lines >= of_signature[0].signature.at_least {
+            live.into_iter()
+                .for_each(|(found, severity)| claims.add(to_claim(case, found, severity)));
+        }
+    }
+}
+
+/// What the match amounts to now, if anything.
+fn severity(case: &Case<'_>, found: &Match<'_>, current: &[&Match<'_>]) -> Option<Severity> {
+    let (signature, event) = (found.signature, &case.events[found.event]);
+    let is_guess = weight(found, event) == Weight::Guess;
+    match found.standing {
+        Standing::Current if is_guess && !event.is_excerpt => None,
+        Standing::Current => Some(signature.severity),
+        Standing::Background => {
+            let is_telling = !is_guess
+                && signature.confidence > Confidence::Possible
+                && event.message.run.streak_count >= 3;
+            is_telling.then_some(signature.severity.min(Severity::Warning))
+        }
+        Standing::Ceased => {
+            current.iter().any(|symptom| led_to(case, found, symptom)).then_some(signature.severity)
+        }
+        Standing::Ended(_) => None,
+    }
+}
+
+/// Whether a cause that was logged once, at start, set off a symptom that still goes on.
+fn led_to(case: &Case<'_>, root: &Match<'_>, symptom: &Match<'_>) -> bool {
+    let (said, felt) = (&case.events[root.event], &case.events[symptom.event]);
+    let is_plain_cause = root.cause.role == Role::Root
+        && !root.signature.transient
+        && !root.signature.text.is_empty();
+    is_plain_cause
+        && symptom.signature.severity == Severity::Error
+        && said.quote.place.node == felt.quote.place.node
+        && case
+            .timeline
+            .between(said.message.run.last, felt.message.run.streak_start)
+            .is_some_and(|gap| gap.abs() <= LEAD_TIME)
+        && root.cause.directly_explains(symptom.cause)
+}
+
+fn recent_lines(event: &Event<'_>) -> u64 {
+    if event.is_excerpt { event.message.run.count } else { event.message.run.streak_count }
+}
+
+fn weight(found: &Match<'_>, event: &Event<'_>) -> Weight {
+    match (found.signature.text.is_empty(), event.target) {
+        (true, Target::Unknown | Target::Loopback) if found.signature.with.is_empty() => {
+            Weight::Guess
+        }
+        _ if found.signature.transient => Weight::Transient,
+        (true, _) => Weight::Error,
+        (false, _) => Weight::Message,
+    }
+}
+
+fn to_claim(case: &Case<'_>, found: &Match<'_>, severity: Severity) -> Claim {
+    let event = &case.events[found.event];
+    let mut claim = Claim::error(&found.cause.id, found.signature.confidence).cite(event.quote);
+    claim.severity = severity;
+    claim.weight = weight(found, event);
+    claim.remark.clone_from(&found.signature.note);
+    claim.subject = captured(&found.captures, "subject").map(str::to_owned);
+    found.captures.iter().fold(claim, |claim, (name, value)| claim.value(name, value))
+}

@@ -1,0 +1,198 @@
+//! Works out whom each failed connection was meant for. The same refusal means one thing from Rancher,
+//! another from a cluster IP, and next to nothing from the local forwarder.
+
+use std::net::IpAddr;
+
+use super::case::{Case, Event};
+use crate::catalog::Target;
+use crate::evidence::grammar;
+use crate::facts::message::{Address, Failure, Url};
+
+/// How many events away a line may be and still speak of the same attempt.
+const NEIGHBOURHOOD: usize = 6;
+
+const RANCHER_PATHS: [&str; 5] = [
+    "/v3/",
+    "/k8s/clusters/",
+    "/system-agent-install.sh",
+    "/assets/rancher-system-agent",
+    "/rancherversion",
+];
+
+pub(super) fn assign(case: &mut Case<'_>) {
+    let mut attempts = vec![None; case.events.len()];
+    for attempt in &case.catalog.rules().attempts {
+        for (index, _) in case.find(&attempt.text) {
+            attempts[index].get_or_insert(attempt.target);
+        }
+    }
+    for index in 0..case.events.len() {
+        let Some(mut failure) = case.events[index].failure.take() else { continue };
+        let event = &case.events[index];
+        let is_tunnel = grammar::is_tunnel_line(event.haystack);
+        if is_tunnel && failure.url.is_none() {
+            failure.url = neighbours(&case.events, index)
+                .find_map(|other| tunnel_url(&case.events[other], &failure));
+        }
+        // curl prints its error on a line of its own, beside the script's word on what it was doing.
+        let beside_curl = || {
+            neighbours(&case.events, index)
+                .filter(|_| event.text.starts_with("curl: ("))
+                .find_map(|other| attempts[other])
+        };
+        let stated = attempts[index].or_else(beside_curl);
+        let target = by_path(&failure, event)
+            .or_else(|| by_cluster_address(&failure))
+            .or_else(|| is_tunnel.then(|| by_tunnel_port(&failure, event)))
+            .or_else(|| by_rancher_host(&failure, case.rancher_url.as_ref()))
+            .or(stated)
+            .or_else(|| by_port(&failure))
+            .unwrap_or(Target::Unknown);
+        (case.events[index].failure, case.events[index].target) = (Some(failure), target);
+    }
+}
+
+/// Rancher's URL, if the event shows an agent dialling it.
+pub(super) fn rancher_url(event: &Event<'_>) -> Option<Url> {
+    let lower = event.haystack.lower();
+    let at = ["/v3/connect", "/ping is ", "/v3/settings/cacerts"]
+        .iter()
+        .find_map(|path| lower.find(path))?;
+    let url =
+        grammar::url_near(event.haystack, at).filter(|_| !lower.contains("connect to peer"))?;
+    Some(Url { scheme: "https".to_owned(), path: String::new(), ..url })
+}
+
+/// The indices of the events around one in the same stretch of its source, nearest first.
+fn neighbours<'e>(events: &'e [Event<'_>], index: usize) -> impl Iterator<Item = usize> + 'e {
+    let around = (1..=NEIGHBOURHOOD)
+        .flat_map(move |step| [Some(index + step), index.checked_sub(step)])
+        .flatten();
+    around.filter(move |&other| {
+        events.get(other).is_some_and(|other| other.is_beside(&events[index]))
+    })
+}
+
+fn tunnel_url(event: &Event<'_>, failure: &Failure) -> Option<Url> {
+    let url =
+        grammar::url_near(event.haystack, event.text.len()).filter(|url| url.scheme == "wss")?;
+    let is_other_server = failure.dialled.as_ref().is_some_and(|dialled| {
+        dialled.ip().is_some() && url.address.ip().is_some() && dialled.host != url.address.host
+    });
+    (!is_other_server).then_some(url)
+}
+
+fn by_path(failure: &Failure, event: &Event<'_>) -> Option<Target> {
+    if event.haystack.lower().contains("calling webhook")
+        || event.haystack.lower().contains("to call webhook")
+    {
+        return Some(Target::Webhook);
+    }
+    let Url { address, path, .. } = failure.url.as_ref()?;
+    let is_distro = path.starts_with("/v1-k3s/") || path.starts_with("/v1-rke2/");
+    Some(match path.as_str() {
+        _ if is_distro && path.contains("/connect") && !address.is_loopback() => Target::Tunnel,
+        _ if path.starts_with("/k8s/clusters/")
+            && (address.ip().is_some_and(is_service_ip)
+                || address.host.starts_with("rancher.cattle-system")) =>
+        {
+            Target::RancherService
+        }
+        _ if address.ip().is_some_and(is_pod_ip) => return None,
+        _ if RANCHER_PATHS.iter().any(|start| path.starts_with(start))
+            && address.port != Some(2379) =>
+        {
+            Target::Rancher
+        }
+        _ if address.is_loopback() => return None,
+        _ if is_distro || path.starts_with("/db/info") => Target::Supervisor,
+        "/cacerts" if address.port != Some(443) || event.haystack.lower().contains("ca cert") => {
+            Target::Supervisor
+        }
+        _ if path.starts_with("/v2/") && !matches!(address.port, Some(2379 | 2380)) => {
+            Target::Registry
+        }
+        _ => return None,
+    })
+}
+
+/// Addresses that mean the same in every cluster.
+fn by_cluster_address(failure: &Failure) -> Option<Target> {
+    let address = failure.address()?;
+    if address.is_loopback() {
+        return match address.port? {
+            6444 => Some(Target::Forwarder),
+            6443 | 9345 => Some(Target::LocalApi),
+            2379..=2382 | 2399 => Some(Target::LocalEtcd),
+            10248 | 10250 => Some(Target::Kubelet),
+            // Early agents ran the forwarder on a port of chance.
+            32768..
+                if failure
+                    .url
+                    .as_ref()
+                    .is_some_and(|url| url.path == "/cacerts" || url.path.starts_with("/v1-")) =>
+            {
+                Some(Target::Forwarder)
+            }
+            _ => None,
+        };
+    }
+    let is_api_port = address.port.is_none_or(|port| port == 443);
+    let asks_for_api = failure
+        .url
+        .as_ref()
+        .is_some_and(|url| url.path.starts_with("/api") || url.path.starts_with("/version"));
+    match address.ip() {
+        Some(ip @ IpAddr::V4(v4))
+            if is_api_port
+                && v4.octets()[2..] == [0, 1]
+                && (is_service_ip(ip) || (v4.is_private() && asks_for_api)) =>
+        {
+            Some(Target::ApiService)
+        }
+        Some(ip) if is_service_ip(ip) => Some(Target::Service),
+        Some(ip) if is_pod_ip(ip) => Some(Target::Pod),
+        None if address.host.starts_with("kubernetes.default") => Some(Target::ApiService),
+        None if address.host.split('.').nth(2) == Some("svc") => Some(Target::Service),
+        _ => None,
+    }
+}
+
+/// Rancher's agents and the distributions log a tunnel's failure in the same words.
+fn by_tunnel_port(failure: &Failure, event: &Event<'_>) -> Target {
+    let is_distro = matches!(event.message.process.as_deref(), Some("k3s" | "rke2"));
+    if is_distro || matches!(failure.address().and_then(|address| address.port), Some(6443 | 9345))
+    {
+        Target::Tunnel
+    } else {
+        Target::Rancher
+    }
+}
+
+fn by_rancher_host(failure: &Failure, rancher: Option<&Url>) -> Option<Target> {
+    let (Address { host, port }, rancher) = (failure.address()?, &rancher?.address);
+    (*host == rancher.host && (port.is_none() || *port == rancher.port)).then_some(Target::Rancher)
+}
+
+fn by_port(failure: &Failure) -> Option<Target> {
+    let address = failure.address()?;
+    Some(match address.port? {
+        3306 | 5432 => Target::Datastore,
+        _ if address.is_loopback() => Target::Loopback,
+        6443 => Target::Api,
+        9345 => Target::Supervisor,
+        2379 | 2380 => Target::EtcdPeer,
+        10250 => Target::Kubelet,
+        _ => return None,
+    })
+}
+
+/// The default service ranges of K3s, RKE2 and RKE, of Harvester, and of kubeadm.
+fn is_service_ip(ip: IpAddr) -> bool {
+    matches!(ip, IpAddr::V4(ip) if matches!(ip.octets(), [10, 43 | 53 | 96, ..]))
+}
+
+/// Likewise for pods.
+fn is_pod_ip(ip: IpAddr) -> bool {
+    matches!(ip, IpAddr::V4(ip) if matches!(ip.octets(), [10, 42 | 52 | 244, ..]))
+}

@@ -1,0 +1,112 @@
+//! Finds the values of placeholders: from the claims first, then their lines, then the case.
+
+use super::case::Event;
+use super::{Case, Claim, Claims, names};
+use crate::catalog::Distro;
+use crate::catalog::placeholder::Values;
+use crate::facts::message::{Address, Url};
+
+/// `claims` are for one cause, strongest first.
+pub(super) fn gather(case: &Case<'_>, claims: &[&Claim], all: &Claims) -> Values {
+    let mut values = Values::default();
+    for claim in claims {
+        claim.values.iter().for_each(|(name, value)| values.offer(name, value));
+        let named = claim.subject.as_deref().into_iter().chain(
+            ["url", "address"].iter().filter_map(|name| Some(claim.values.get(*name)?.as_str())),
+        );
+        if let Some(address) = named.into_iter().find_map(as_address) {
+            offer_address(&mut values, &address);
+        }
+        values.offer("subject", claim.subject.as_deref().unwrap_or_default());
+        for quote in &claim.quotes {
+            if let Some(event) = case.event_at(quote) {
+                offer_event(&mut values, event);
+            }
+            let place = &quote.place;
+            let unit = place
+                .unit
+                .as_ref()
+                .filter(|unit| unit.starts_with("k3s") || unit.starts_with("rke2"));
+            for (name, value) in [
+                ("node", place.node.as_ref()),
+                ("namespace", place.namespace.as_ref()),
+                ("pod", place.pod.as_ref()),
+                ("unit", unit),
+            ] {
+                values.offer(name, value.map_or("", String::as_str));
+            }
+        }
+    }
+    all.values.iter().for_each(|(name, value)| values.offer(name, value));
+    if let Some(Url { address, .. }) = &case.rancher_url {
+        values.offer("rancher_url", &https(address));
+        values.offer("rancher_host", &address.host);
+    }
+    if let Some(host) = values.get("host").map(str::to_owned) {
+        values.offer("address", &host);
+    }
+    offer_distro(&mut values, distro(case, all));
+    values
+}
+
+/// The configuration's word on the distribution outranks the logs' hints.
+pub(super) fn distro(case: &Case<'_>, claims: &Claims) -> Option<Distro> {
+    match claims.values.get("distro").map(String::as_str) {
+        Some("k3s") => Some(Distro::K3s),
+        Some("rke2") => Some(Distro::Rke2),
+        Some("rke1") => Some(Distro::Rke1),
+        _ => case.distro,
+    }
+}
+
+fn as_address(text: &str) -> Option<Address> {
+    let bare = || {
+        Address::parse(text).filter(|address| {
+            !text.contains([' ', '/']) && (address.port.is_some() || text.contains('.'))
+        })
+    };
+    Url::parse(text).map(|url| url.address).or_else(bare)
+}
+
+fn offer_event(values: &mut Values, event: &Event<'_>) {
+    if let Some(address) = event.address() {
+        offer_address(values, &address);
+    }
+    values.offer("cluster", names::cluster(event.text).unwrap_or_default());
+    let Some(failure) = &event.failure else { return };
+    values.offer("ip", &failure.ip().map(|ip| ip.to_string()).unwrap_or_default());
+    values.offer("resolver", failure.resolver.as_ref().map_or("", |resolver| &resolver.host));
+    values.offer("status", &failure.status.map(|status| status.to_string()).unwrap_or_default());
+    values.offer("valid_for", &failure.valid_for.join(", "));
+}
+
+fn offer_address(values: &mut Values, address: &Address) {
+    if values.get("host").is_some_and(|host| host != address.host) {
+        return;
+    }
+    values.offer("host", &address.host);
+    values.offer("url", &https(address));
+    values.offer("ip", &address.ip().map(|ip| ip.to_string()).unwrap_or_default());
+    if let Some(port) = address.port {
+        values.offer("port", &port.to_string());
+        values.offer("address", &address.to_string());
+    }
+}
+
+fn https(address: &Address) -> String {
+    format!("https://{}", address.to_string().trim_end_matches(":443"))
+}
+
+fn offer_distro(values: &mut Values, distro: Option<Distro>) {
+    let (name, server_unit, join_port) = match distro {
+        Some(Distro::K3s) => ("k3s", "k3s", "6443"),
+        Some(Distro::Rke2) => ("rke2", "rke2-server", "9345"),
+        _ => return,
+    };
+    values.offer("distro", name);
+    values.offer("server_unit", server_unit);
+    values.offer("agent_unit", &format!("{name}-agent"));
+    values.offer("join_port", join_port);
+    values.offer("data_dir", &format!("/var/lib/rancher/{name}"));
+    values.offer("config_dir", &format!("/etc/rancher/{name}"));
+}

@@ -1,0 +1,252 @@
+//! Puts what was concluded into the words of a report. Every quoted line is masked here.
+
+use std::cmp::Reverse;
+use std::collections::BTreeSet;
+
+use super::candidate::Candidate;
+use super::case::Event;
+use super::rank::Ranked;
+use super::standing::{Match, Matches, Standing};
+use super::verdict::Conclusion;
+use super::{Case, Claim, Claims, path, values};
+use crate::catalog::placeholder::Values;
+use crate::catalog::{Confidence, Distro, Severity};
+use crate::facts::Quote;
+use crate::facts::log::{Level, Voice};
+use crate::mask;
+use crate::report::{Aside, Evidence, Finding, Symptom, Unexplained};
+
+const MAX_EVIDENCE: usize = 12;
+const MAX_SIDE_EVIDENCE: usize = 3;
+const MAX_UNEXPLAINED: usize = 50;
+/// Characters of a line that a report holds.
+const MAX_TEXT: usize = 600;
+
+pub(super) fn conclusion(
+    case: &Case<'_>,
+    ranked: &[Ranked<'_>],
+    matches: &Matches<'_>,
+    claims: Claims,
+) -> Conclusion {
+    let distro = values::distro(case, &claims);
+    let has_standing_error = matches.signatures.iter().any(|found| {
+        matches!(found.standing, Standing::Current)
+            && found.signature.severity == Severity::Error
+            && found.signature.at_least <= 1
+            && case.events[found.event].is_excerpt
+            && !case.options.ignore.contains(&found.cause.id)
+    });
+    let is_understood = !(claims.health.is_empty()
+        && matches.signatures.is_empty()
+        && matches.harmless.is_empty()
+        && matches.proofs.is_empty()
+        && ranked.is_empty());
+    let has_proof = !claims.health.is_empty() || !matches.proofs.is_empty();
+    let unexplained = unexplained(case, ranked, matches);
+    let has_fatal = case.events.iter().any(|event| {
+        event.is_current
+            && event.message.level == Level::Fatal
+            && unexplained.iter().any(|line| line.evidence.line == event.quote.line)
+    });
+    Conclusion {
+        findings: ranked.iter().map(|ranked| finding(case, ranked, distro)).collect(),
+        path: path::steps(case, ranked, matches, &claims),
+        recovered: recovered(case, ranked, matches, &claims),
+        harmless: harmless(case, matches),
+        unexplained,
+        is_understood,
+        is_in_doubt: has_fatal || (has_standing_error && !has_proof),
+        certificates: claims.certificates,
+        clusters: claims.clusters,
+        incidents: claims.incidents,
+    }
+}
+
+fn finding(
+    case: &Case<'_>,
+    Ranked { root, symptoms }: &Ranked<'_>,
+    distro: Option<Distro>,
+) -> Finding {
+    let (lang, cause, values) = (case.options.lang, root.cause, &root.values);
+    let fits = |distros: &[Distro]| {
+        distros.is_empty() || distro.is_none_or(|distro| distros.contains(&distro))
+    };
+    let mut explanation = values.prose(cause.explanation.get(lang), lang);
+    if !root.remarks.is_empty() {
+        explanation = format!("{explanation}\n\n{}", root.remarks.join(lang.pick(" ", "")));
+    }
+    let quotes = std::iter::once(root).chain(symptoms).flat_map(|candidate| &candidate.quotes);
+    let nodes: BTreeSet<&str> = quotes.filter_map(|quote| quote.place.node.as_deref()).collect();
+    let symptom = |symptom: &Candidate<'_>| Symptom {
+        id: symptom.cause.id.clone(),
+        title: title(case, symptom),
+        evidence: evidence(case, &symptom.quotes, MAX_SIDE_EVIDENCE),
+    };
+    Finding {
+        id: cause.id.clone(),
+        severity: root.severity,
+        confidence: root.confidence,
+        subject: root.subject.clone(),
+        title: title(case, root),
+        explanation,
+        evidence: evidence(case, &root.quotes, MAX_EVIDENCE),
+        symptoms: symptoms.iter().map(symptom).collect(),
+        checks: cause
+            .checks
+            .iter()
+            .filter(|check| fits(&check.distros))
+            .map(|check| check.fill(values, lang))
+            .collect(),
+        fixes: cause
+            .fixes
+            .iter()
+            .filter(|fix| fits(&fix.distros))
+            .map(|fix| fix.fill(values, lang))
+            .collect(),
+        nodes: nodes.into_iter().map(|node| mask::secrets(node).into_owned()).collect(),
+        cluster: None,
+    }
+}
+
+fn title(case: &Case<'_>, candidate: &Candidate<'_>) -> String {
+    candidate.values.prose(candidate.cause.title.get(case.options.lang), case.options.lang)
+}
+
+fn evidence<'q>(
+    case: &Case<'_>,
+    quotes: impl IntoIterator<Item = &'q Quote>,
+    most: usize,
+) -> Vec<Evidence> {
+    quotes.into_iter().take(most).map(|quote| line(case, quote)).collect()
+}
+
+fn line(case: &Case<'_>, quote: &Quote) -> Evidence {
+    let run = case.event_at(quote).map(|event| event.message.run);
+    Evidence {
+        source: mask::secrets(&quote.place.source).into_owned(),
+        line: quote.line,
+        text: shorten(&mask::secrets(&quote.text)),
+        count: run.map_or(1, |run| run.count),
+        first_seen: case.timeline.shown(run.and_then(|run| run.first)),
+        last_seen: case.timeline.shown(run.and_then(|run| run.last)),
+    }
+}
+
+/// Keeps both ends: an error's purpose is at its start and its cause at its end.
+fn shorten(text: &str) -> String {
+    let chars: Vec<char> = text.chars().map(|c| if c.is_control() { ' ' } else { c }).collect();
+    match chars.len().checked_sub(MAX_TEXT) {
+        None | Some(0) => chars.into_iter().collect(),
+        Some(excess) => chars[..MAX_TEXT / 2]
+            .iter()
+            .chain(&[' ', '…', ' '])
+            .chain(&chars[MAX_TEXT / 2 + excess..])
+            .collect(),
+    }
+}
+
+fn recovered(
+    case: &Case<'_>,
+    ranked: &[Ranked<'_>],
+    matches: &Matches<'_>,
+    claims: &Claims,
+) -> Vec<Aside> {
+    // Of the rivals for one line, only the surest is worth naming.
+    let mut over: Vec<&Match<'_>> = matches
+        .signatures
+        .iter()
+        .filter(|found| {
+            !case.events[found.event].is_current && found.signature.severity == Severity::Error
+        })
+        .collect();
+    over.sort_by_key(|found| {
+        (found.event, Reverse((found.signature.confidence, found.cause.role)))
+    });
+    over.dedup_by_key(|found| found.event);
+    over.retain(|found| {
+        matches!(found.standing, Standing::Ended(_) | Standing::Ceased)
+            && !is_cited(ranked, &case.events[found.event])
+    });
+    over.retain(|found| {
+        found.signature.at_least <= case.events[found.event].message.run.count
+            && (found.signature.confidence > Confidence::Possible
+                || !found.signature.text.is_empty()
+                || case.events[found.event].is_excerpt)
+    });
+    over.sort_by_key(|found| (&found.cause.id, Reverse(case.events[found.event].last_seen)));
+
+    let aside = |group: &[&Match<'_>]| {
+        let (latest, lang) = (group[0], case.options.lang);
+        let claim = Claim::error(&latest.cause.id, latest.signature.confidence)
+            .cite(case.events[latest.event].quote);
+        Aside {
+            id: Some(latest.cause.id.clone()),
+            title: values::gather(case, &[&claim], claims)
+                .prose(latest.cause.title.get(lang), lang),
+            evidence: evidence(
+                case,
+                group.iter().map(|found| case.events[found.event].quote),
+                MAX_SIDE_EVIDENCE,
+            ),
+            ended_by: if let Standing::Ended(quote) = &latest.standing {
+                Some(line(case, quote))
+            } else {
+                None
+            },
+        }
+    };
+    over.chunk_by(|one, other| one.cause.id == other.cause.id).map(aside).collect()
+}
+
+fn harmless(case: &Case<'_>, matches: &Matches<'_>) -> Vec<Aside> {
+    let lang = case.options.lang;
+    let asides = matches.harmless.iter().map(|(rule, events)| Aside {
+        id: None,
+        title: rule
+            .note
+            .as_ref()
+            .map(|why| Values::default().prose(why.get(lang), lang))
+            .unwrap_or_default(),
+        evidence: evidence(
+            case,
+            events.iter().map(|&index| case.events[index].quote),
+            MAX_SIDE_EVIDENCE,
+        ),
+        ended_by: None,
+    });
+    asides.collect()
+}
+
+fn unexplained(case: &Case<'_>, ranked: &[Ranked<'_>], matches: &Matches<'_>) -> Vec<Unexplained> {
+    let is_accounted_for = |found: &&Match<'_>| {
+        matches!(found.standing, Standing::Ended(_) | Standing::Ceased)
+            || case.options.ignore.contains(&found.cause.id)
+    };
+    let known = matches.signatures.iter().filter(is_accounted_for).map(|found| found.event);
+    let known: BTreeSet<usize> = known
+        .chain(matches.harmless.iter().flat_map(|(_, events)| events.iter().copied()))
+        .collect();
+    let errors = case.events.iter().enumerate().filter(|(index, event)| {
+        event.message.level > Level::Routine
+            && event.message.voice != Voice::Aside
+            && !known.contains(index)
+    });
+    let mut errors: Vec<&Event<'_>> = errors.map(|(_, event)| event).collect();
+    errors.sort_by_key(|event| {
+        (Reverse(event.message.level), event.message.run.count, Reverse(event.last_seen))
+    });
+    let uncited = errors.into_iter().filter(|event| !is_cited(ranked, event)).take(MAX_UNEXPLAINED);
+    uncited
+        .map(|event| Unexplained {
+            fatal: event.message.level == Level::Fatal,
+            evidence: line(case, event.quote),
+        })
+        .collect()
+}
+
+fn is_cited(ranked: &[Ranked<'_>], event: &Event<'_>) -> bool {
+    ranked
+        .iter()
+        .flat_map(|ranked| std::iter::once(&ranked.root).chain(&ranked.symptoms))
+        .any(|candidate| candidate.cites(event.quote))
+}

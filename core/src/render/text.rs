@@ -1,0 +1,250 @@
+//! The report for a terminal: about one screen, unless it is verbose.
+
+use anstyle::Style as Ink;
+use unicode_width::UnicodeWidthStr;
+
+use super::page::{BOLD, COMMAND, DIM, GREEN, PLAIN, Page, RED, YELLOW, elide};
+use super::{Style, appendix};
+use crate::lang::Lang;
+use crate::report::{
+    Check, Confidence, Evidence, Finding, Fix, Outcome, Report, Severity, Step, Verdict,
+};
+
+const EVIDENCE_SHOWN: usize = 3;
+const OTHERS_SHOWN: usize = 3;
+const FIXES_SHOWN: usize = 2;
+
+/// The report for a terminal.
+pub fn text(report: &Report, style: Style) -> String {
+    let mut writer = Writer {
+        page: Page::new(style),
+        lang: report.lang,
+        verbose: style.verbose,
+        held_back: false,
+    };
+    let mut findings = report.findings.iter();
+    match report.verdict {
+        Verdict::Fault => {
+            findings.next().into_iter().for_each(|first| writer.finding(first, &report.path))
+        }
+        Verdict::NoFaultFound => writer.verdict((GREEN, "✓ "), report),
+        Verdict::NotEnoughEvidence => writer.verdict((YELLOW, "? "), report),
+    }
+    for (index, finding) in findings.enumerate() {
+        if style.verbose || (index == 0 && report.verdict != Verdict::Fault) {
+            writer.finding(finding, &[]);
+        } else if index < OTHERS_SHOWN {
+            writer.brief(finding, report.findings.first());
+        } else {
+            writer.held_back = true;
+        }
+    }
+    appendix::write(&mut writer, report);
+    writer.page.finish()
+}
+
+pub(super) struct Writer {
+    pub(super) page: Page,
+    pub(super) lang: Lang,
+    pub(super) verbose: bool,
+    /// Whether `--verbose` would show more.
+    pub(super) held_back: bool,
+}
+
+impl Writer {
+    /// The first `most` items, or all if verbose.
+    pub(super) fn some<'i, T>(&mut self, items: &'i [T], most: usize) -> &'i [T] {
+        let shown = if self.verbose { items.len() } else { most.min(items.len()) };
+        self.held_back |= shown < items.len();
+        &items[..shown]
+    }
+
+    fn verdict(&mut self, mark: (Ink, &str), report: &Report) {
+        self.page.hanging(0, mark, BOLD, &report.summary);
+        self.path(&report.path);
+    }
+
+    fn finding(&mut self, finding: &Finding, path: &[Step]) {
+        let lang = self.lang;
+        self.headline(finding);
+        self.path(path);
+        self.page.paragraphs(2, &finding.explanation);
+        if finding.nodes.len() > 1 {
+            self.page.gap();
+            self.page.hanging(
+                2,
+                (BOLD, lang.pick("Seen on  ", "涉及节点  ")),
+                PLAIN,
+                &finding.nodes.join(", "),
+            );
+        }
+        self.page.heading(lang.pick("Evidence", "证据"));
+        let evidence = self.some(&finding.evidence, EVIDENCE_SHOWN);
+        self.evidence(4, evidence);
+
+        if !finding.symptoms.is_empty() {
+            self.page.heading(lang.pick("This also explains", "这也解释了"));
+        }
+        for symptom in &finding.symptoms {
+            let count = symptom.evidence.iter().map(|evidence| evidence.count).sum();
+            self.page.hanging(4, (DIM, "· "), PLAIN, &format!("{}{}", symptom.title, times(count)));
+            let evidence = self.some(&symptom.evidence, 0);
+            self.evidence(6, evidence);
+        }
+        let checks = self
+            .some(&finding.checks, if finding.confidence == Confidence::Confirmed { 1 } else { 2 });
+        self.checks(checks);
+        let fixes = self.some(&finding.fixes, FIXES_SHOWN);
+        self.fixes(fixes);
+    }
+
+    /// A further finding in a few lines: what it rests on, and the check that would decide it.
+    fn brief(&mut self, finding: &Finding, first: Option<&Finding>) {
+        self.held_back = true;
+        self.headline(finding);
+        let is_shown = |line: &Evidence| {
+            first.is_some_and(|first| {
+                first.evidence.iter().take(EVIDENCE_SHOWN).any(|shown| shown == line)
+            })
+        };
+        if let Some(evidence) = finding.evidence.iter().find(|line| !is_shown(line)) {
+            self.evidence(4, std::slice::from_ref(evidence));
+        }
+        let is_new = |check: &&Check| {
+            first
+                .is_none_or(|first| first.checks.iter().take(2).all(|shown| shown.run != check.run))
+        };
+        if let Some(check) =
+            finding.checks.first().filter(is_new).filter(|_| finding.severity == Severity::Error)
+        {
+            self.page.line(4, &[(COMMAND, &check.run)]);
+            self.page.wrapped(
+                6,
+                DIM,
+                &self.lang.pick(
+                    format!("On {}. {}", check.site, check.meaning),
+                    format!("在{}上执行。{}", spaced(&check.site), check.meaning),
+                ),
+            );
+        }
+    }
+
+    fn headline(&mut self, finding: &Finding) {
+        let mark = match finding.severity {
+            Severity::Error => (RED, "✗ "),
+            Severity::Warning => (YELLOW, "! "),
+            Severity::Info => (BOLD, "i "),
+        };
+        let confidence = match finding.confidence {
+            Confidence::Confirmed => self.lang.pick("confirmed", "已确认"),
+            Confidence::Likely => self.lang.pick("likely", "很可能"),
+            Confidence::Possible => self.lang.pick("possible", "有可能"),
+        };
+        let tag = finding
+            .cluster
+            .iter()
+            .fold(format!("{confidence} · {}", finding.id), |tag, cluster| {
+                format!("{tag} · {cluster}")
+            });
+        self.page.gap();
+        if let Some(space) = self
+            .page
+            .width
+            .checked_sub(finding.title.width() + tag.width() + 2)
+            .filter(|&space| space >= 3)
+        {
+            self.page
+                .line(0, &[mark, (BOLD, &finding.title), (PLAIN, &" ".repeat(space)), (DIM, &tag)]);
+        } else {
+            self.page.hanging(0, mark, BOLD, &finding.title);
+            self.page.wrapped(2, DIM, &tag);
+        }
+    }
+
+    fn path(&mut self, path: &[Step]) {
+        let spans = path.iter().flat_map(|step| {
+            let mark = match step.outcome {
+                Outcome::Passed => (GREEN, " ✓"),
+                Outcome::Failed => (RED, " ✗"),
+                Outcome::NotChecked => (DIM, " ?"),
+            };
+            [(DIM, " ─ "), (PLAIN, step.label.as_str()), mark]
+        });
+        if !path.is_empty() {
+            self.page.gap();
+            self.page.line(2, &spans.skip(1).collect::<Vec<_>>());
+        }
+    }
+
+    pub(super) fn evidence(&mut self, indent: usize, lines: &[Evidence]) {
+        let room = self.page.width - indent;
+        let origins: Vec<String> =
+            lines.iter().map(|line| format!("{}:{}", line.source, line.line)).collect();
+        let column = origins.iter().map(|origin| origin.width()).max().unwrap_or(0) + 2;
+        for (line, origin) in lines.iter().zip(&origins) {
+            let is_beside = column <= room / 3;
+            let text_room = if is_beside { room - column } else { room - 2 };
+            let text =
+                if self.verbose { line.text.clone() } else { elide(&line.text, text_room * 5 / 2) }
+                    + &times(line.count);
+            if is_beside {
+                self.page.hanging(
+                    indent,
+                    (DIM, &format!("{origin}{}", " ".repeat(column - origin.width()))),
+                    PLAIN,
+                    &text,
+                );
+            } else {
+                self.page.line(
+                    indent,
+                    &[(DIM, &if self.verbose { origin.clone() } else { elide(origin, room) })],
+                );
+                self.page.wrapped(indent + 2, PLAIN, &text);
+            }
+        }
+    }
+
+    /// Commands are never wrapped, so that they can be copied.
+    pub(super) fn checks(&mut self, checks: &[Check]) {
+        for at_site in checks.chunk_by(|one, other| one.site == other.site) {
+            let site = &at_site[0].site;
+            self.page.heading(
+                &self.lang.pick(format!("Confirm, on {site}"), format!("在{}上确认", spaced(site))),
+            );
+            for check in at_site {
+                self.page.line(4, &[(COMMAND, &check.run)]);
+                self.page.wrapped(6, PLAIN, &check.meaning);
+            }
+        }
+    }
+
+    pub(super) fn fixes(&mut self, fixes: &[Fix]) {
+        if !fixes.is_empty() {
+            self.page.heading(self.lang.pick("Fix", "修复"));
+        }
+        for fix in fixes {
+            self.page.hanging(4, (DIM, if fixes.len() > 1 { "· " } else { "" }), PLAIN, &fix.text);
+            fix.run
+                .iter()
+                .flat_map(|run| run.lines())
+                .for_each(|run| self.page.line(6, &[(COMMAND, run)]));
+            if let Some(risk) = &fix.risk {
+                self.page.hanging(6, (YELLOW, self.lang.pick("Risk: ", "风险：")), PLAIN, risk);
+            }
+        }
+    }
+}
+
+/// Chinese sets Latin words off with spaces.
+pub(super) fn spaced(text: &str) -> String {
+    let space = |is_latin: bool| if is_latin { " " } else { "" };
+    format!(
+        "{}{text}{}",
+        space(text.starts_with(|c: char| c.is_ascii())),
+        space(text.ends_with(|c: char| c.is_ascii()))
+    )
+}
+
+fn times(count: u64) -> String {
+    if count > 1 { format!("\u{a0}(×{count})") } else { String::new() }
+}
