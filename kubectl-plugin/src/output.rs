@@ -2,11 +2,13 @@
 
 use std::io::{self, Write};
 use std::process::ExitCode;
+use std::time::Duration;
 
 use anstream::{AutoStream, ColorChoice};
 use anyhow::{Context, Result};
 use diagnose_core::report::Verdict;
 use diagnose_core::{Report, render};
+use indicatif::ProgressBar;
 
 use crate::common::{Common, Format};
 
@@ -50,6 +52,15 @@ pub(crate) fn print(text: &str) -> Result<()> {
 pub(crate) fn notice(text: &str) {
     // With standard error gone there is nobody left to tell.
     let _ = writeln!(io::stderr(), "{}", render::printable(text));
+}
+
+/// Shows a spinner on standard error, if that is a terminal, until it is dropped.
+pub(crate) fn progress(activity: &'static str) -> ProgressBar {
+    let spinner = ProgressBar::new_spinner().with_message(activity);
+    if !spinner.is_hidden() {
+        spinner.enable_steady_tick(Duration::from_millis(100));
+    }
+    spinner
 }
 
 pub(crate) fn failure(error: &anyhow::Error) -> ExitCode {

@@ -10,6 +10,7 @@ use std::time::Duration;
 use anyhow::{Context, Result, ensure};
 use jiff::SignedDuration;
 
+use crate::collect;
 use crate::collect::capture::Capture;
 use crate::collect::endpoint::{self, Expected, Plan, Target};
 use crate::common::Common;
@@ -52,9 +53,8 @@ pub(crate) fn run(args: &Args, common: &Common) -> Result<ExitCode> {
             token_hash: args.token_file.as_deref().map(token_hash).transpose()?.flatten(),
         },
     };
-    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
-    let transcript = runtime.block_on(endpoint::run(&plan, "workstation"));
-    args.capture.finish(vec![transcript], common.options(), common)
+    let transcript = collect::block_on(endpoint::run(&plan, "workstation"))?;
+    args.capture.finish("endpoint", vec![transcript], common.options(), common)
 }
 
 fn ca(path: &Path) -> Result<String> {

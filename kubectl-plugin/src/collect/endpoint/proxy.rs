@@ -1,12 +1,10 @@
 //! Chooses a proxy as Go's `http.ProxyFromEnvironment` does.
 
-use std::net::IpAddr;
-
 use anyhow::{Context, Result, ensure};
 use base64::prelude::{BASE64_STANDARD, Engine};
-use ipnet::IpNet;
 
 use super::Target;
+use crate::collect::no_proxy;
 
 pub(super) enum Choice {
     Direct,
@@ -31,14 +29,12 @@ pub(super) fn choose(
         set(name).or_else(|| set(&name.to_ascii_lowercase()))
     };
     let name = if target.is_https { "HTTPS_PROXY" } else { "HTTP_PROXY" };
-    let is_loopback =
-        target.host == "localhost" || target.host.parse().is_ok_and(|ip: IpAddr| ip.is_loopback());
-    let Some(url) = variable(name).filter(|_| !is_loopback) else {
+    let Some(url) = variable(name).filter(|_| !no_proxy::is_loopback(&target.host)) else {
         return Ok(Choice::Direct);
     };
-    let no_proxy = variable("NO_PROXY").unwrap_or_default().to_ascii_lowercase();
-    match no_proxy.split(',').map(str::trim).find(|entry| covers(entry, target)) {
-        Some(entry) => Ok(Choice::Bypassed(entry.to_owned())),
+    let list = variable("NO_PROXY").unwrap_or_default();
+    match no_proxy::covering_entry(&list, &target.host, target.port) {
+        Some(entry) => Ok(Choice::Bypassed(entry)),
         None => parse(&url).map(Choice::Through).with_context(|| format!("cannot use {name}")),
     }
 }
@@ -72,33 +68,6 @@ fn percent_decode(text: &str) -> Vec<u8> {
         bytes.extend(rest.bytes());
     }
     bytes
-}
-
-/// A range covers only a URL that holds an address: Go does not resolve a name to compare it.
-fn covers(entry: &str, target: &Target) -> bool {
-    let ip = target.host.parse::<IpAddr>().ok();
-    if entry == "*" {
-        return true;
-    }
-    if let Ok(range) = entry.parse::<IpNet>() {
-        return ip.is_some_and(|ip| range.contains(&ip));
-    }
-    let (host, port) = match entry.rsplit_once(':') {
-        Some((host, port)) if !host.contains(':') || host.ends_with(']') => {
-            (host.trim_matches(['[', ']']), port)
-        }
-        _ => (entry, ""),
-    };
-    if host.is_empty() || !(port.is_empty() || port.parse() == Ok(target.port)) {
-        return false;
-    }
-    if ip.is_some() {
-        return host.parse().ok() == ip;
-    }
-    match host.strip_prefix("*.").or_else(|| host.strip_prefix('.')) {
-        Some(domain) => target.host.ends_with(&format!(".{domain}")),
-        None => target.host == host || target.host.ends_with(&format!(".{host}")),
-    }
 }
 
 #[cfg(test)]

@@ -1,0 +1,12 @@
+# The image for job.yaml. From the top of the repository:
+#   docker build -f deploy/Dockerfile -t registry.example.com/kubectl-diagnose:0.1.0 .
+FROM rust:1.95-bookworm AS build
+WORKDIR /source
+COPY . .
+RUN cargo build --release --locked
+
+FROM debian:bookworm-slim
+COPY --from=build /etc/ssl/certs/ca-certificates.crt /etc/ssl/certs/
+COPY --from=build /source/target/release/kubectl-diagnose /usr/local/bin/
+USER 65534
+ENTRYPOINT ["kubectl-diagnose"]

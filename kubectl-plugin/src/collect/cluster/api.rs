@@ -1,0 +1,133 @@
+//! Requests to an API server: capped in number and size, and each with a deadline.
+
+use std::io::Read;
+use std::time::{Duration, Instant};
+
+use flate2::read::GzDecoder;
+use http::header::{ACCEPT, ACCEPT_ENCODING, CONTENT_ENCODING, CONTENT_TYPE};
+use http::{Method, Request};
+use http_body_util::{BodyExt, LengthLimitError, Limited};
+use kube::client::Body;
+use serde_json::Value;
+use tokio::sync::Semaphore;
+
+use super::failure::Failure;
+use crate::output;
+
+/// Requests in flight for objects, and as many again for logs. Logs have their own allowance
+/// because a dead node holds each request for its logs until the deadline.
+const CONCURRENCY: usize = 8;
+const LARGEST_REPLY: usize = 64 << 20;
+
+#[derive(Clone)]
+pub(super) struct Settings {
+    /// The server's URL, with any prefix such as Rancher's `/k8s/clusters/ID` and no final slash.
+    pub(super) server: String,
+    pub(super) proxy: Option<String>,
+    pub(super) timeout: Duration,
+    pub(super) compress: bool,
+    pub(super) trace: bool,
+}
+
+pub(super) struct Api {
+    client: kube::Client,
+    settings: Settings,
+    objects: Semaphore,
+    logs: Semaphore,
+}
+
+impl Api {
+    pub(super) fn new(client: kube::Client, settings: Settings) -> Self {
+        let (objects, logs) = (Semaphore::new(CONCURRENCY), Semaphore::new(CONCURRENCY));
+        Self { client, settings, objects, logs }
+    }
+
+    pub(super) fn server(&self) -> &str {
+        &self.settings.server
+    }
+
+    /// Rancher's URL and the cluster's id, if the kubeconfig goes through Rancher.
+    pub(super) fn through_rancher(&self) -> Option<(&str, &str)> {
+        self.server().split_once("/k8s/clusters/")
+    }
+
+    /// Rancher's own cluster, behind the same URL and with the same credentials.
+    pub(super) fn rancher_local(&self) -> Option<Self> {
+        let (rancher, _) = self.through_rancher().filter(|(_, id)| *id != "local")?;
+        let server = format!("{rancher}/k8s/clusters/local");
+        Some(Self::new(self.client.clone(), Settings { server, ..self.settings.clone() }))
+    }
+
+    pub(super) async fn get(&self, path: &str) -> Result<Value, Failure> {
+        let body = self.send(&self.objects, Method::GET, path, Vec::new()).await?;
+        let object = serde_json::from_slice(&body).ok().filter(Value::is_object);
+        object.ok_or(Failure::Garbled("not a JSON object"))
+    }
+
+    pub(super) async fn log(&self, path: &str) -> Result<Vec<u8>, Failure> {
+        self.send(&self.logs, Method::GET, path, Vec::new()).await
+    }
+
+    /// Only the probe pod may use this, or [`Self::delete`].
+    pub(super) async fn create(&self, path: &str, object: &Value) -> Result<(), Failure> {
+        self.send(&self.objects, Method::POST, path, object.to_string().into()).await.map(drop)
+    }
+
+    pub(super) async fn delete(&self, path: &str) -> Result<(), Failure> {
+        self.send(&self.objects, Method::DELETE, path, Vec::new()).await.map(drop)
+    }
+
+    async fn send(
+        &self,
+        allowance: &Semaphore,
+        method: Method,
+        path: &str,
+        body: Vec<u8>,
+    ) -> Result<Vec<u8>, Failure> {
+        let Settings { server, timeout, compress, .. } = &self.settings;
+        let request = Request::builder()
+            .method(method)
+            .uri(format!("{server}{path}"))
+            .header(ACCEPT, "application/json, */*")
+            .header(ACCEPT_ENCODING, if *compress { "gzip" } else { "identity" })
+            .header(CONTENT_TYPE, "application/json")
+            .body(Body::from(body))
+            .map_err(|error| Failure::transport(&error, None))?;
+        // The wait for a turn counts, so a hanging server costs one timeout and not one a request.
+        let exchange = async {
+            let _turn = allowance.acquire().await;
+            Box::pin(self.exchange(request)).await
+        };
+        tokio::time::timeout(*timeout, exchange).await.unwrap_or(Err(Failure::Timeout(*timeout)))
+    }
+
+    async fn exchange(&self, request: Request<Body>) -> Result<Vec<u8>, Failure> {
+        let proxy = self.settings.proxy.as_deref();
+        let (start, asked) = (Instant::now(), format!("{} {}", request.method(), request.uri()));
+        let reply = self.client.send(request).await;
+        let (head, body) = reply.map_err(|error| Failure::transport(&error, proxy))?.into_parts();
+        let body = match Limited::new(body, LARGEST_REPLY).collect().await {
+            Ok(body) => body.to_bytes(),
+            Err(error) if error.is::<LengthLimitError>() => return Err(TOO_LARGE),
+            Err(error) => return Err(Failure::transport(&*error, proxy)),
+        };
+        if self.settings.trace {
+            let elapsed = start.elapsed().as_millis();
+            output::notice(&format!("{asked} {} in {elapsed} ms", head.status));
+        }
+        let is_gzip = head.headers.get(CONTENT_ENCODING).is_some_and(|coding| coding == "gzip");
+        let body = if is_gzip { gunzip(&body)? } else { body.into() };
+        if head.status.is_success() { Ok(body) } else { Err(Failure::status(head.status, &body)) }
+    }
+}
+
+const TOO_LARGE: Failure = Failure::Garbled("larger than 64 MiB");
+
+fn gunzip(compressed: &[u8]) -> Result<Vec<u8>, Failure> {
+    let mut plain = Vec::new();
+    match GzDecoder::new(compressed).take(LARGEST_REPLY as u64).read_to_end(&mut plain) {
+        Ok(LARGEST_REPLY) => Err(TOO_LARGE),
+        Ok(_) => Ok(plain),
+        Err(_) => Err(Failure::Garbled("damaged gzip")),
+    }
+}

@@ -1,0 +1,31 @@
+//! Fields of untyped objects. Typed ones would drop what a newer or older server adds.
+
+use serde_json::Value;
+
+/// The string at a JSON pointer; empty if there is none.
+pub(super) fn text<'a>(object: &'a Value, pointer: &str) -> &'a str {
+    object.pointer(pointer).and_then(Value::as_str).unwrap_or_default()
+}
+
+/// The array at a JSON pointer; empty if there is none.
+pub(super) fn array<'a>(object: &'a Value, pointer: &str) -> &'a [Value] {
+    object.pointer(pointer).and_then(Value::as_array).map_or(&[], Vec::as_slice)
+}
+
+pub(super) fn name(object: &Value) -> &str {
+    text(object, "/metadata/name")
+}
+
+pub(super) fn namespace(object: &Value) -> &str {
+    text(object, "/metadata/namespace")
+}
+
+pub(super) fn label<'a>(object: &'a Value, key: &str) -> &'a str {
+    object["metadata"]["labels"][key].as_str().unwrap_or_default()
+}
+
+/// Whether a condition is `True`; `None` if the object does not have it.
+pub(super) fn condition(object: &Value, kind: &str) -> Option<bool> {
+    let conditions = array(object, "/status/conditions");
+    conditions.iter().find(|entry| entry["type"] == kind).map(|entry| entry["status"] == "True")
+}

@@ -1,0 +1,138 @@
+//! Turns the answers of one API server into pieces.
+
+use std::cell::RefCell;
+
+use serde::Serialize;
+use serde_json::Value;
+use serde_json::ser::{PrettyFormatter, Serializer};
+
+use super::api::Api;
+use super::failure::Failure;
+use super::object;
+use super::resource::{Need, Query};
+use super::scrub::scrub;
+use crate::collect::Piece;
+
+/// A page is parsed whole, and one of Rancher's clusters can take 30 KB.
+const PAGE_SIZE: usize = 250;
+const MOST_PAGES: usize = 40;
+
+pub(super) struct Reader<'a> {
+    pub(super) api: &'a Api,
+    /// `cluster` or `management`.
+    side: &'static str,
+    pieces: RefCell<Vec<Piece>>,
+}
+
+impl<'a> Reader<'a> {
+    pub(super) fn new(api: &'a Api, side: &'static str) -> Self {
+        Self { api, side, pieces: RefCell::default() }
+    }
+
+    /// The pieces in order of name, whichever answer came first.
+    pub(super) fn finish(self) -> Vec<Piece> {
+        let mut pieces = self.pieces.into_inner();
+        pieces.sort_by(|a, b| a.name.cmp(&b.name));
+        pieces
+    }
+
+    /// Records one object, and gives it.
+    pub(super) async fn get(&self, query: Query<'_>, name: &str) -> Option<Value> {
+        let file = format!("{}/{name}.json", query.name());
+        match self.api.get(&format!("{}/{name}", query.path())).await {
+            Ok(mut item) => {
+                prepare(&mut item, &query);
+                self.add(&file, pretty(&item) + "\n");
+                return Some(item);
+            }
+            Err(failure) if failure.is_not_found() && query.need == Need::Optional => {}
+            Err(failure) => self.lose(&file, &failure.reason(), query.is_decisive()),
+        }
+        None
+    }
+
+    /// Records a whole list.
+    pub(super) async fn all(&self, query: Query<'_>) {
+        self.list(query, |_| true).await;
+    }
+
+    /// Records the items that `is_wanted`, and tells whether it saw them all. Items are written out
+    /// as they come, since they take ten times the memory as values.
+    pub(super) async fn list(
+        &self,
+        query: Query<'_>,
+        mut is_wanted: impl FnMut(&Value) -> bool,
+    ) -> bool {
+        let mut items = String::new();
+        let outcome = self
+            .each(&query, |item| {
+                if is_wanted(item) {
+                    items += if items.is_empty() { "\n        " } else { ",\n        " };
+                    items += &pretty(item).replace('\n', "\n        ");
+                }
+            })
+            .await;
+
+        let name = query.name();
+        let is_partial = !items.is_empty();
+        // An empty list proves absence, which matters only where the list decides something.
+        if is_partial || (outcome.is_ok() && query.is_decisive()) {
+            let (version, kind) = (query.resource.api_version, query.resource.kind);
+            let end = if is_partial { "\n    " } else { "" };
+            let list = format!(
+                "{{\n    \"apiVersion\": \"{version}\",\n    \"items\": [{items}{end}],\n    \
+                 \"kind\": \"{kind}List\"\n}}\n"
+            );
+            self.add(&format!("{name}.json"), list);
+        }
+        if let Err(failure) = &outcome {
+            let ending = if is_partial { ".rest.json" } else { ".json" };
+            self.lose(&format!("{name}{ending}"), &failure.reason(), query.is_decisive());
+        }
+        outcome.is_ok()
+    }
+
+    async fn each(&self, query: &Query<'_>, mut visit: impl FnMut(&Value)) -> Result<(), Failure> {
+        let mut cursor = String::new();
+        for _ in 0..MOST_PAGES {
+            let mut page = self.api.get(&query.page(PAGE_SIZE, &cursor)).await?;
+            let items = page.get_mut("items").ok_or(Failure::Garbled("not a list"))?;
+            for item in items.as_array_mut().into_iter().flatten() {
+                prepare(item, query);
+                visit(item);
+            }
+            object::text(&page, "/metadata/continue").clone_into(&mut cursor);
+            if cursor.is_empty() {
+                return Ok(());
+            }
+        }
+        Err(Failure::Garbled("longer than 10,000 items"))
+    }
+
+    pub(super) fn add(&self, name: &str, content: impl Into<Vec<u8>>) {
+        self.pieces.borrow_mut().push(Piece::new(format!("{}/{name}", self.side), content));
+    }
+
+    pub(super) fn lose(&self, name: &str, reason: &str, decisive: bool) {
+        let name = format!("{}/{name}", self.side);
+        let piece = if decisive { Piece::missing_decisive } else { Piece::not_collected };
+        self.pieces.borrow_mut().push(piece(name, reason));
+    }
+}
+
+/// The items of a list lack their type, which the scrubbing and the readers go by.
+fn prepare(item: &mut Value, query: &Query<'_>) {
+    if let Value::Object(fields) = item {
+        fields.insert("apiVersion".to_owned(), query.resource.api_version.into());
+        fields.insert("kind".to_owned(), query.resource.kind.into());
+    }
+    scrub(item);
+}
+
+/// As `kubectl get -o json` prints it.
+fn pretty(value: &Value) -> String {
+    let mut bytes = Vec::new();
+    let mut writer = Serializer::with_formatter(&mut bytes, PrettyFormatter::with_indent(b"    "));
+    value.serialize(&mut writer).expect("a value can be written to memory");
+    String::from_utf8(bytes).expect("JSON is UTF-8")
+}
