@@ -1,1 +1,2 @@
 //! The binary, run as a user runs it.
+mod live;

@@ -1,1 +1,8 @@
 //! The binary against real servers and a real cluster. `scripts/test` installs what these need.
+
+mod connection;
+mod deploy;
+mod downstream;
+mod management;
+mod node;
+mod sandbox;
