@@ -68,7 +68,9 @@ fn sizes(report: &Report) -> Vec<usize> {
 #[test]
 fn two_reasons_are_two_incidents() {
     let expired = |number| {
-        format!("cluster health check failed: Get \"https://10.{number}.0.1:443/api\": x509: certificate has expired or is not yet valid")
+        format!(
+            "cluster health check failed: Get \"https://10.{number}.0.1:443/api\": x509: certificate has expired or is not yet valid"
+        )
     };
     let clusters: Vec<_> = (0..200)
         .map(|number| match number {
@@ -88,7 +90,8 @@ fn two_reasons_are_two_incidents() {
 #[test]
 fn clusters_that_dropped_together_stand_apart_from_old_losses() {
     let times = [NOON, "2025-03-04T12:00:40Z", "2025-03-04T12:01:10Z", "2024-11-02T08:00:00Z"];
-    let clusters: Vec<_> = (0..).zip(times).map(|(number, since)| cluster(number, DISCONNECTED, since)).collect();
+    let clusters: Vec<_> =
+        (0..).zip(times).map(|(number, since)| cluster(number, DISCONNECTED, since)).collect();
     let report = diagnose(&clusters);
     assert_eq!(sizes(&report), [3, 1]);
     assert!(report.incidents[0].explanation.contains("start with Rancher itself"));
@@ -119,13 +122,18 @@ fn a_plan_names_its_failing_probes_and_none_of_its_data() {
         "kube-controller-manager": {"failureCount": 2},
         "kube-scheduler": {"healthy": false},
     });
-    let (secret, probes) = (STANDARD.encode("token: hunter2hunter2"), STANDARD.encode(probes.to_string()));
+    let (secret, probes) =
+        (STANDARD.encode("token: hunter2hunter2"), STANDARD.encode(probes.to_string()));
     let plan = json!({
         "apiVersion": "v1", "kind": "Secret", "type": "rke.cattle.io/machine-plan",
         "metadata": {"name": "custom-1-machine-plan", "labels": {"rke.cattle.io/cluster-name": "site-1"}},
         "data": {"plan": secret, "probe-statuses": probes},
     });
-    let objects = [cluster(1, "", NOON), control_plane(1, "configuring control plane node(s) custom-1,custom-2"), plan];
+    let objects = [
+        cluster(1, "", NOON),
+        control_plane(1, "configuring control plane node(s) custom-1,custom-2"),
+        plan,
+    ];
     for text in [format!("{:#}", json!(objects)), json!(objects).to_string()] {
         let report = diagnose_with(Options::default(), &[("objects.json", text)]);
         assert_eq!(errors(&report), ["tls.probe-cert-expired"]);
@@ -162,7 +170,10 @@ fn ranchers_settings_are_blamed_only_while_no_agent_gets_through() {
         ("net.server-url-loopback", vec![setting("server-url", "https://localhost:8443", "")]),
         ("net.server-url-invalid", vec![setting("server-url", "http://rancher.example.com", "")]),
         ("http.wrong-backend", vec![setting("server-url", "https://old.example.com", ""), ingress]),
-        ("tls.strict-mode-no-ca", vec![setting("agent-tls-mode", "", "strict"), setting("cacerts", "", "")]),
+        (
+            "tls.strict-mode-no-ca",
+            vec![setting("agent-tls-mode", "", "strict"), setting("cacerts", "", "")],
+        ),
     ];
     for (cause, mut objects) in cases {
         objects.push(cluster(1, DISCONNECTED, NOON));
@@ -182,7 +193,11 @@ fn an_agent_is_compared_with_ranchers_address_now() {
         })
     };
     let with = |url| {
-        diagnose(&[agent(url), setting("server-url", "https://rancher.example.com", ""), cluster(1, DISCONNECTED, NOON)])
+        diagnose(&[
+            agent(url),
+            setting("server-url", "https://rancher.example.com", ""),
+            cluster(1, DISCONNECTED, NOON),
+        ])
     };
     assert_eq!(errors(&with("https://old.example.com")), ["rancher.server-url-changed"]);
     assert_eq!(errors(&with("https://rancher.example.com:443/")), ["rancher.agent-disconnected"]);

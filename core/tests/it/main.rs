@@ -1,3 +1,5 @@
 //! Evidence in, report out, through the public API.
 
+mod fleet;
+mod objects;
 mod support;

@@ -185,7 +185,10 @@ Events:                <none>
 ",
     );
     assert_eq!(errors(&report), ["rancher.agent-disconnected"]);
-    assert_eq!((report.clusters[0].id.as_str(), report.clusters[0].name.as_str()), ("c-m-4tq9zx2b", "edge"));
+    assert_eq!(
+        (report.clusters[0].id.as_str(), report.clusters[0].name.as_str()),
+        ("c-m-4tq9zx2b", "edge")
+    );
 }
 
 #[test]
@@ -205,12 +208,18 @@ fn a_weathered_cluster_has_no_fault() {
 #[test]
 fn rows_need_no_header_and_no_alignment() {
     let cases = [
-        ("cattle-system cattle-cluster-agent-5c7d9f8b6d-x2l4q 0/1 CrashLoopBackOff", "rancher.agent-disconnected"),
+        (
+            "cattle-system cattle-cluster-agent-5c7d9f8b6d-x2l4q 0/1 CrashLoopBackOff",
+            "rancher.agent-disconnected",
+        ),
         ("pod/cattle-node-agent-h2w9k 0/1 ImagePullBackOff 0 2h", "image.pull-failed"),
         ("cattle-cluster-agent-5c7d9f8b6d-x2l4q\t0/1\tPending\t0\t41m", "pod.unschedulable"),
         ("deployment.apps/cattle-cluster-agent 0/0 0 0 41d", "rancher.agent-disconnected"),
         ("birch NotReady worker 41d v1.31.4", "node.not-ready"),
-        ("kube-system coredns-56f6fc8fd7-9vlxz 0/1 CrashLoopBackOff 9 (1m ago) 1h", "dns.resolver-unreachable"),
+        (
+            "kube-system coredns-56f6fc8fd7-9vlxz 0/1 CrashLoopBackOff 9 (1m ago) 1h",
+            "dns.resolver-unreachable",
+        ),
     ];
     for (row, cause) in cases {
         assert_eq!(errors(&diagnose(row)), [cause], "{row}");
@@ -233,7 +242,9 @@ fn what_is_starting_or_in_maintenance_is_only_a_warning() {
 
 #[test]
 fn the_later_of_two_listings_counts() {
-    let report = diagnose("$ kubectl get no\nbirch NotReady worker 9d v1.31.4\n$ kubectl get no\nbirch Ready worker 9d v1.31.4\n");
+    let report = diagnose(
+        "$ kubectl get no\nbirch NotReady worker 9d v1.31.4\n$ kubectl get no\nbirch Ready worker 9d v1.31.4\n",
+    );
     assert_eq!((first(&report), report.verdict), ("", Verdict::NoFaultFound));
 }
 
@@ -325,7 +336,9 @@ fn an_agent_is_absent_only_from_a_whole_listing() {
 #[test]
 fn a_message_after_an_object_is_still_a_message() {
     let error = "error: Get \"https://rancher.example.com/ping\": x509: certificate signed by unknown authority";
-    let report = diagnose(&format!("apiVersion: v1\nkind: Namespace\nmetadata:\n  name: cattle-system\n{error}\n"));
+    let report = diagnose(&format!(
+        "apiVersion: v1\nkind: Namespace\nmetadata:\n  name: cattle-system\n{error}\n"
+    ));
     assert_eq!(first(&report), "tls.unknown-authority");
 }
 
@@ -334,7 +347,8 @@ fn past_a_limit_there_is_a_note_and_the_rest_is_read() {
     let mut deep_yaml = "metadata:\n".to_owned();
     (1..300).for_each(|depth| writeln!(deep_yaml, "{:depth$}a:", "").unwrap());
     let deep_json = format!("{{\"metadata\":{}\n", "[".repeat(10_000));
-    let aliased = "apiVersion: v1\nkind: Pod\nmetadata: &a\n  name: cart\nspec: *a\n---\n".to_owned();
+    let aliased =
+        "apiVersion: v1\nkind: Pod\nmetadata: &a\n  name: cart\nspec: *a\n---\n".to_owned();
     for (text, note) in [(deep_yaml, "nested"), (deep_json, "nested"), (aliased, "aliases")] {
         let report = diagnose(&format!("{text}{NODE_YAML}"));
         assert_eq!(first(&report), "node.disk-pressure");

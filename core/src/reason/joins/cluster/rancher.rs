@@ -127,7 +127,8 @@ fn stale_endpoints(view: &View<'_>, claims: &mut Claims) {
         return;
     };
     let Some(held) = endpoints.ready.first().filter(|_| endpoints.has_pods != Some(true)) else {
-        return;
+        // Kubernetes keeps the addresses of pods up to date itself.
+        return claims.rule_out(CAUSE);
     };
     let actual = rancher_addresses(view, endpoints);
     let Some(first) = actual.first() else { return };
