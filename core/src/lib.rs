@@ -49,7 +49,7 @@ pub use evidence::Job;
 pub use jiff::Timestamp;
 pub use lang::Lang;
 pub use options::Options;
-pub use redact::{Redacted, Redactor};
+pub use redact::{Destination, Redacted, Redactor};
 pub use report::Report;
 pub use session::Session;
 pub use trial::Trial;

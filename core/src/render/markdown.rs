@@ -1,13 +1,324 @@
 //! The report for a ticket or a forum.
+//!
+//! Any string of a report may hold a user's text. Each goes through `prose`, `code` or `fence`, so
+//! none can become markup, HTML, a link or a mention.
 
-use crate::report::Report;
+use super::printable;
+use crate::lang::Lang;
+use crate::report::{
+    Article, Aside, Check, Confidence, Evidence, Finding, Fix, Outcome, Report, Severity,
+    SourceStatus, Verdict,
+};
+
+/// The items of a list that a ticket has room for; JSON has them all.
+const MAX_ITEMS: usize = 20;
 
 /// The report as Markdown.
 pub fn markdown(report: &Report) -> String {
-    report.summary.clone()
+    let mut page = Page { blocks: Vec::new(), lang: report.lang };
+    match report.verdict {
+        Verdict::Fault => page.heading(2, "Fault found", "发现故障"),
+        Verdict::NoFaultFound => page.heading(2, "No fault found", "未发现故障"),
+        Verdict::NotEnoughEvidence => page.heading(2, "Not enough evidence", "证据不足"),
+    }
+    page.paragraphs(&report.summary);
+    let steps = report.path.iter().map(|step| {
+        let mark = match step.outcome {
+            Outcome::Passed => '✓',
+            Outcome::Failed => '✗',
+            Outcome::NotChecked => '?',
+        };
+        format!("{} {mark}", prose(&step.label))
+    });
+    page.blocks.push(steps.collect::<Vec<_>>().join(" → "));
+    for finding in &report.findings {
+        page.finding(finding);
+    }
+    page.fleet(report);
+    page.certificates(report);
+    if !report.collect.is_empty() {
+        page.heading(3, "What to collect", "需要收集的信息");
+        page.checks(&report.collect);
+    }
+    page.asides(&report.recovered, "Recovered", "已恢复");
+    page.asides(&report.harmless, "Harmless", "无害");
+    if !report.unexplained.is_empty() {
+        page.heading(3, "Unexplained errors", "未能解释的错误");
+        page.evidence(report.unexplained.iter().take(MAX_ITEMS).map(|line| &line.evidence));
+    }
+    page.sources(report);
+    page.finish()
 }
 
 /// A cause or topic as Markdown.
-pub fn markdown_article(article: &crate::report::Article, _lang: crate::Lang) -> String {
-    article.title.clone()
+pub fn markdown_article(article: &Article, lang: Lang) -> String {
+    let title = format!("## {}", prose(&article.title));
+    let mut page = Page { blocks: vec![title, code(&article.id)], lang };
+    page.paragraphs(&article.explanation);
+    if !article.messages.is_empty() {
+        page.heading(3, "Messages", "相关消息");
+        page.blocks.push(fence("text", &article.messages.join("\n")));
+    }
+    if !article.explains.is_empty() {
+        page.heading(3, "Can bring about", "可能引发");
+        page.list(article.explains.iter().map(|id| code(id)));
+    }
+    page.remedies(3, &article.checks, &article.fixes);
+    page.finish()
+}
+
+struct Page {
+    blocks: Vec<String>,
+    lang: Lang,
+}
+
+impl Page {
+    fn finding(&mut self, finding: &Finding) {
+        let lang = self.lang;
+        let severity = match finding.severity {
+            Severity::Error => lang.pick("error", "错误"),
+            Severity::Warning => lang.pick("warning", "警告"),
+            Severity::Info => lang.pick("info", "提示"),
+        };
+        let confidence = match finding.confidence {
+            Confidence::Confirmed => lang.pick("confirmed", "已确认"),
+            Confidence::Likely => lang.pick("likely", "很可能"),
+            Confidence::Possible => lang.pick("possible", "有可能"),
+        };
+        let mut traits = vec![code(&finding.id), severity.to_owned(), confidence.to_owned()];
+        let cluster = finding
+            .cluster
+            .iter()
+            .map(|name| lang.pick("cluster: ", "集群：").to_owned() + &code(name));
+        traits.extend(cluster);
+        if !finding.nodes.is_empty() {
+            traits
+                .push(lang.pick("nodes: ", "节点：").to_owned() + &code(&finding.nodes.join(", ")));
+        }
+        self.blocks.extend([format!("### {}", prose(&finding.title)), traits.join(" · ")]);
+        self.paragraphs(&finding.explanation);
+        if !finding.evidence.is_empty() {
+            self.heading(4, "Evidence", "证据");
+            self.evidence(finding.evidence.iter());
+        }
+        if !finding.symptoms.is_empty() {
+            self.heading(4, "This also explains", "这也解释了");
+            self.list(
+                finding
+                    .symptoms
+                    .iter()
+                    .map(|symptom| format!("{} ({})", prose(&symptom.title), code(&symptom.id))),
+            );
+        }
+        self.remedies(4, &finding.checks, &finding.fixes);
+    }
+
+    fn remedies(&mut self, level: usize, checks: &[Check], fixes: &[Fix]) {
+        if !checks.is_empty() {
+            self.heading(level, "Confirm", "确认方法");
+            self.checks(checks);
+        }
+        if !fixes.is_empty() {
+            self.heading(level, "Fix", "修复方法");
+        }
+        for fix in fixes {
+            self.paragraphs(&fix.text);
+            self.blocks.extend(fix.run.iter().map(|command| fence("sh", command)));
+            let risk = self.lang.pick("Risk:", "风险：");
+            self.blocks.extend(fix.risk.iter().map(|text| format!("> **{risk}** {}", prose(text))));
+        }
+    }
+
+    fn checks(&mut self, checks: &[Check]) {
+        for check in checks {
+            let label = self.lang.pick("Where:", "执行位置：");
+            self.blocks
+                .extend([format!("**{label}** {}", prose(&check.site)), fence("sh", &check.run)]);
+            self.paragraphs(&check.meaning);
+        }
+    }
+
+    fn fleet(&mut self, report: &Report) {
+        for incident in &report.incidents {
+            self.blocks.push(format!("### {}", prose(&incident.title)));
+            self.paragraphs(&incident.explanation);
+            self.list(incident.clusters.iter().map(|name| code(name)));
+        }
+        if !report.clusters.is_empty() {
+            self.heading(3, "Managed clusters", "受管集群");
+            self.list(report.clusters.iter().map(|cluster| {
+                let mark = if cluster.healthy { '✓' } else { '✗' };
+                format!(
+                    "{mark} {} ({}): {}",
+                    code(&cluster.name),
+                    code(&cluster.id),
+                    prose(&cluster.state)
+                )
+            }));
+        }
+    }
+
+    fn certificates(&mut self, report: &Report) {
+        let certificates = report
+            .certificates
+            .iter()
+            .flat_map(|chain| chain.certificates.iter().map(move |one| (chain, one)));
+        let faulty: Vec<String> = certificates
+            .filter(|(_, certificate)| !certificate.faults.is_empty())
+            .map(|(chain, certificate)| {
+                let origin = code(&format!("{}:{}", chain.source, certificate.line));
+                format!(
+                    "{} ({origin}): {}",
+                    code(&certificate.subject),
+                    prose(&certificate.faults.join(" "))
+                )
+            })
+            .collect();
+        if !faulty.is_empty() {
+            self.heading(3, "Certificates with faults", "有问题的证书");
+            self.list(faulty.into_iter());
+        }
+    }
+
+    fn asides(&mut self, asides: &[Aside], en: &str, zh: &str) {
+        if !asides.is_empty() {
+            self.heading(3, en, zh);
+            self.list(asides.iter().map(|aside| {
+                let origin =
+                    aside.evidence.first().map(|line| format!(" ({})", code(&origin(line))));
+                prose(&aside.title) + &origin.unwrap_or_default()
+            }));
+        }
+    }
+
+    fn sources(&mut self, report: &Report) {
+        let mut lost: Vec<_> =
+            report.sources.iter().filter(|source| source.status != SourceStatus::Read).collect();
+        lost.sort_by_key(|source| {
+            !matches!(source.status, SourceStatus::CutShort | SourceStatus::Denied)
+        });
+        if !lost.is_empty() {
+            self.heading(3, "Not read in full", "未完整读取");
+            self.list(lost.iter().map(|source| {
+                format!("{}: {}", code(&source.name), prose(&source.notes.join("; ")))
+            }));
+        }
+    }
+
+    fn evidence<'a>(&mut self, lines: impl Iterator<Item = &'a Evidence>) {
+        let lines = lines.map(|line| {
+            let count = if line.count > 1 { format!(" (×{})", line.count) } else { String::new() };
+            format!("{}{count}  {}", origin(line), line.text).replace('\n', " ")
+        });
+        self.blocks.push(fence("text", &lines.collect::<Vec<_>>().join("\n")));
+    }
+
+    fn heading(&mut self, level: usize, en: &str, zh: &str) {
+        self.blocks.push(format!("{} {}", "#".repeat(level), self.lang.pick(en, zh)));
+    }
+
+    fn paragraphs(&mut self, text: &str) {
+        self.blocks.extend(text.split("\n\n").map(prose));
+    }
+
+    fn list(&mut self, items: impl ExactSizeIterator<Item = String>) {
+        let more = items.len().saturating_sub(MAX_ITEMS);
+        let rest = (more > 0)
+            .then(|| self.lang.pick(format!("and {more} more"), format!("另有 {more} 项")));
+        let lines: Vec<_> =
+            items.take(MAX_ITEMS).chain(rest).map(|item| format!("- {item}")).collect();
+        self.blocks.push(lines.join("\n"));
+    }
+
+    fn finish(mut self) -> String {
+        self.blocks.retain(|block| !block.is_empty());
+        self.blocks.join("\n\n") + "\n"
+    }
+}
+
+fn origin(line: &Evidence) -> String {
+    format!("{}:{}", line.source, line.line)
+}
+
+/// One line of running text. The catalog's `code spans` stay; all other markup is escaped.
+fn prose(text: &str) -> String {
+    let text = printable(text).replace('\n', " ");
+    let parts: Vec<&str> = text.trim().split('`').collect();
+    let mut output = String::new();
+    for (index, part) in parts.iter().enumerate() {
+        let is_inside = index % 2 == 1;
+        // Two spans that touch would read as one with a longer fence.
+        if is_inside && index + 1 < parts.len() && !part.trim().is_empty() && !output.ends_with('`')
+        {
+            output += &code(part);
+            continue;
+        }
+        if is_inside {
+            output += "&#96;";
+        }
+        for word in part.split_inclusive(' ') {
+            escape(word, &mut output);
+        }
+    }
+    output
+}
+
+fn escape(word: &str, output: &mut String) {
+    // Forums make links of bare URLs, and notify whoever follows an `@`.
+    if word.contains("://") || word.contains("www.") || word.contains('@') {
+        let end = word.trim_end_matches([' ', '.', ',', ';', ':', ')']).len();
+        if output.ends_with('`') {
+            output.push(' ');
+        }
+        *output += &code(&word[..end]);
+        *output += &word[end..];
+        return;
+    }
+    for c in word.chars() {
+        let may_start_list = output.bytes().all(|byte| byte.is_ascii_digit());
+        match c {
+            '<' => *output += "&lt;",
+            '&' => *output += "&amp;",
+            '\\' | '*' | '_' | '[' | ']' | '#' | '|' | '~' | '>' | '$' => output.extend(['\\', c]),
+            '-' | '+' | '=' if output.is_empty() => output.extend(['\\', c]),
+            '.' | ')' if may_start_list && word.trim_end().ends_with(c) => output.extend(['\\', c]),
+            _ => output.push(c),
+        }
+    }
+}
+
+fn code(text: &str) -> String {
+    let text = printable(text).replace('\n', " ");
+    let ticks = "`".repeat(longest_ticks(&text) + 1);
+    let pad = if ticks.len() > 1 || text.is_empty() { " " } else { "" };
+    format!("{ticks}{pad}{text}{pad}{ticks}")
+}
+
+fn fence(language: &str, text: &str) -> String {
+    let text = printable(text);
+    let ticks = "`".repeat(longest_ticks(&text).max(2) + 1);
+    format!("{ticks}{language}\n{}\n{ticks}", text.trim_end())
+}
+
+fn longest_ticks(text: &str) -> usize {
+    text.split(|c| c != '`').map(str::len).max().unwrap_or(0)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::{code, fence, prose};
+
+    #[test]
+    fn markup_in_prose_is_escaped() {
+        assert_eq!(prose("# <b>x</b> [a](b) *c*"), r"\# &lt;b\>x&lt;/b\> \[a\](b) \*c\*");
+        assert_eq!(prose("run `a <b>` or ` <i>"), r"run `a <b>` or &#96; &lt;i\>");
+        assert_eq!(prose("see https://r/ping, @all\n- x"), "see `https://r/ping`, `@all` - x");
+        assert_eq!(prose("`a``<b>`"), r"`a`&#96;&lt;b\>");
+    }
+
+    #[test]
+    fn backticks_cannot_close_a_span_or_a_fence() {
+        assert_eq!(code("a`b"), "`` a`b ``");
+        assert_eq!(fence("text", "```\n<b>"), "````text\n```\n<b>\n````");
+    }
 }

@@ -1,9 +1,17 @@
 //! `kubectl diagnose analyze`.
 
-use std::path::PathBuf;
+use std::fs::File;
+use std::io::Read;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use anyhow::Result;
+use anyhow::{Context, Result, bail, ensure};
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
+use diagnose_core::{Options, Timestamp};
+use jiff::civil::DateTime;
+use jiff::tz::Offset;
+use jiff::{Span, SpanRelativeTo};
 
 use crate::collect::files;
 use crate::common::Common;
@@ -14,10 +22,100 @@ pub(crate) struct Args {
     /// Files, folders and archives; - is standard input
     #[arg(required = true, value_name = "PATH|-")]
     paths: Vec<PathBuf>,
+    /// Leave out log lines before this time: 2026-03-04T09:15:00Z, 2026-03-04, or 2h for two hours ago
+    #[arg(long, value_name = "TIME")]
+    since: Option<String>,
+    /// Leave out log lines after this time
+    #[arg(long, value_name = "TIME")]
+    until: Option<String>,
+    /// The URL that agents dial, where the evidence does not show it
+    #[arg(long, value_name = "URL", value_parser = url)]
+    rancher_url: Option<String>,
+    /// The CA that agents trust, as PEM or DER
+    #[arg(long, value_name = "FILE")]
+    ca: Option<PathBuf>,
+    /// The CA checksum that agents were given
+    #[arg(long, value_name = "SHA256", value_parser = checksum)]
+    ca_checksum: Option<String>,
+    /// Look into one of the clusters that Rancher manages, by id or display name
+    #[arg(long, value_name = "NAME")]
+    rancher_cluster: Option<String>,
 }
 
 pub(crate) fn run(args: &Args, common: &Common) -> Result<ExitCode> {
-    let mut session = common.session(common.options())?;
-    files::read(&args.paths, &mut session)?;
+    let mut session = common.session(options(args, common)?)?;
+    files::read(&files::list(&args.paths)?, true, |name, reader| {
+        match reader {
+            Ok(reader) => session.read_stream(name, reader),
+            Err(error) => session.unreadable(name, &error),
+        }
+        Ok(())
+    })?;
     output::report(&session.finish(), common)
+}
+
+fn options(args: &Args, common: &Common) -> Result<Options> {
+    let time =
+        |text: &Option<String>| text.as_deref().map(|text| time(text, common.now())).transpose();
+    let mut options = common.options();
+    options.since = time(&args.since).context("--since")?;
+    options.until = time(&args.until).context("--until")?;
+    if let (Some(since), Some(until)) = (options.since, options.until) {
+        ensure!(since <= until, "--since ({since}) is later than --until ({until})");
+    }
+    options.ca = args.ca.as_deref().map(read_ca).transpose().context("--ca")?;
+    options.rancher_url.clone_from(&args.rancher_url);
+    options.ca_checksum.clone_from(&args.ca_checksum);
+    options.rancher_cluster.clone_from(&args.rancher_cluster);
+    Ok(options)
+}
+
+/// A time without a zone is UTC, as it is in a log.
+fn time(text: &str, now: Timestamp) -> Result<Timestamp> {
+    if let Ok(time) = text.parse() {
+        return Ok(time);
+    }
+    if let Ok(time) = text.parse::<DateTime>() {
+        return Ok(Offset::UTC.to_timestamp(time)?);
+    }
+    let Ok(span) = text.parse::<Span>() else {
+        bail!("{text:?} is neither a time, such as 2026-03-04T09:15:00Z, nor an age, such as 2h");
+    };
+    Ok(now.checked_sub(span.abs().to_duration(SpanRelativeTo::days_are_24_hours())?)?)
+}
+
+fn read_ca(path: &Path) -> Result<String> {
+    const LARGEST: u64 = 4 << 20;
+    let mut bytes = Vec::new();
+    File::open(path)
+        .and_then(|file| file.take(LARGEST).read_to_end(&mut bytes))
+        .with_context(|| format!("cannot read {}", path.display()))?;
+    if let [0x30, 0x82, _, _, 0x30, ..] = bytes[..] {
+        let body: String = bytes.chunks(48).map(|line| STANDARD.encode(line) + "\n").collect();
+        return Ok(format!("-----BEGIN CERTIFICATE-----\n{body}-----END CERTIFICATE-----\n"));
+    }
+    let text = String::from_utf8_lossy(&bytes);
+    ensure!(
+        text.contains("BEGIN CERTIFICATE"),
+        "{} holds no PEM or DER certificate",
+        path.display()
+    );
+    Ok(text.into_owned())
+}
+
+fn url(text: &str) -> Result<String> {
+    let url = if text.contains("://") { text.to_owned() } else { format!("https://{text}") };
+    let has_host =
+        url.parse::<http::Uri>().is_ok_and(|uri| uri.host().is_some_and(|host| !host.is_empty()));
+    ensure!(has_host, "expected a URL such as https://rancher.example.com");
+    Ok(url)
+}
+
+fn checksum(text: &str) -> Result<String> {
+    let is_sha256 = text.len() == 64 && text.bytes().all(|byte| byte.is_ascii_hexdigit());
+    ensure!(
+        is_sha256 || text.is_empty(),
+        "expected 64 hexadecimal digits, or nothing if agents have none"
+    );
+    Ok(text.to_owned())
 }

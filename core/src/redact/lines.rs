@@ -1,0 +1,168 @@
+//! Rewrites a stream a line at a time, in bounded memory.
+
+use super::anonymizer::Anonymizer;
+use crate::input::{Loss, Place, Receiver};
+use crate::lang::Phrase;
+use crate::mask::{self, Masker};
+
+/// A longer line, such as minified JSON, is rewritten in parts.
+const LONGEST_PART: usize = 2 << 20;
+
+pub(super) struct Rewriter {
+    masker: Masker,
+    anonymizer: Option<Anonymizer>,
+    line: Vec<u8>,
+    /// Dropping the rest of a word that was too long to judge.
+    is_in_long_word: bool,
+    secrets: u64,
+    long_words: u64,
+}
+
+impl Rewriter {
+    pub(super) fn new(anonymize: bool) -> Self {
+        Self {
+            masker: Masker::default(),
+            anonymizer: anonymize.then(Anonymizer::new),
+            line: Vec::new(),
+            is_in_long_word: false,
+            secrets: 0,
+            long_words: 0,
+        }
+    }
+
+    pub(super) fn push(&mut self, mut bytes: &[u8], output: &mut Vec<u8>) {
+        while !bytes.is_empty() {
+            if self.is_in_long_word {
+                let Some(end) = bytes.iter().position(|byte| is_break(*byte)) else { return };
+                bytes = &bytes[end..];
+                self.is_in_long_word = false;
+            }
+            let room = &bytes[..bytes.len().min(LONGEST_PART - self.line.len())];
+            let newline = memchr::memchr(b'\n', room);
+            let (taken, rest) = bytes.split_at(newline.map_or(room.len(), |at| at + 1));
+            self.line.extend_from_slice(taken);
+            bytes = rest;
+            if newline.is_some() {
+                self.rewrite(self.line.len(), output);
+            } else if self.line.len() == LONGEST_PART {
+                self.rewrite_part(output);
+            }
+        }
+    }
+
+    /// Ends a file.
+    pub(super) fn end(&mut self, output: &mut Vec<u8>) {
+        self.rewrite(self.line.len(), output);
+        self.masker = Masker::default();
+        self.is_in_long_word = false;
+    }
+
+    fn rewrite(&mut self, length: usize, output: &mut Vec<u8>) {
+        let line = &self.line[..length];
+        let secrets = self.masker.find(line);
+        self.secrets += secrets.len() as u64;
+        if let Some(anonymizer) = &mut self.anonymizer {
+            let mut masked = Vec::with_capacity(length);
+            mask::replace(line, &secrets, &mut masked);
+            anonymizer.rewrite(&masked, output);
+        } else {
+            mask::replace(line, &secrets, output);
+        }
+        self.line.drain(..length);
+    }
+
+    /// Cuts where no secret is split from its label: at a break well before any secret, and well
+    /// before the end, where one may be about to start.
+    fn rewrite_part(&mut self, output: &mut Vec<u8>) {
+        const UNJUDGED_END: usize = 64 << 10;
+        const LABEL: usize = 256;
+        let break_before = |end: usize| self.line[..end].iter().rposition(|byte| is_break(*byte));
+        let mut cut = break_before(LONGEST_PART - UNJUDGED_END);
+        for secret in self.masker.clone().find(&self.line).iter().rev() {
+            let label = secret.range.start.saturating_sub(LABEL);
+            if cut.is_some_and(|cut| (label..secret.range.end).contains(&cut)) {
+                cut = break_before(label);
+            }
+        }
+        if let Some(cut) = cut.filter(|&cut| cut >= UNJUDGED_END) {
+            self.rewrite(cut + 1, output);
+        } else {
+            self.rewrite(break_before(LONGEST_PART).map_or(0, |at| at + 1), output);
+            self.line.clear();
+            output.extend_from_slice(mask::MASK.as_bytes());
+            self.is_in_long_word = true;
+            self.long_words += 1;
+        }
+    }
+
+    /// The name for the copy of a source, which may hold a host's name or even a token.
+    pub(super) fn name(&mut self, place: &Place) -> String {
+        let name = mask::secrets(&place.source);
+        match &mut self.anonymizer {
+            Some(anonymizer) => anonymizer.rewrite_path(&name, place.node.as_deref()),
+            None => name.into_owned(),
+        }
+    }
+
+    pub(super) fn surveyor(&mut self) -> impl Receiver {
+        Surveyor { anonymizer: self.anonymizer.as_mut(), line: Vec::new() }
+    }
+
+    pub(super) fn notes(&self) -> Vec<Phrase> {
+        let Self { secrets, long_words, .. } = self;
+        let mut notes = vec![Phrase::new(
+            format!("Secrets masked: {secrets}. Read the copy before you share it."),
+            format!("已遮盖 {secrets} 处机密信息。分享前请再检查一遍。"),
+        )];
+        if *long_words > 0 {
+            notes.push(Phrase::new(
+                format!("Words too long to judge, and left out: {long_words}."),
+                format!("有 {long_words} 个字符串过长、无法判断，已略去。"),
+            ));
+        }
+        notes.extend(self.anonymizer.iter().flat_map(Anonymizer::notes));
+        notes
+    }
+}
+
+fn is_break(byte: u8) -> bool {
+    byte.is_ascii_whitespace() || byte == b','
+}
+
+/// Shows lines to the anonymizer, and writes nothing.
+struct Surveyor<'a> {
+    anonymizer: Option<&'a mut Anonymizer>,
+    line: Vec<u8>,
+}
+
+impl Receiver for Surveyor<'_> {
+    fn begin(&mut self, place: Place) {
+        self.text(b"\n");
+        if let Some(anonymizer) = &mut self.anonymizer {
+            anonymizer.rewrite_path(&place.source, place.node.as_deref());
+        }
+    }
+
+    fn text(&mut self, bytes: &[u8]) {
+        let Some(anonymizer) = &mut self.anonymizer else { return };
+        for part in bytes.split_inclusive(|&byte| byte == b'\n') {
+            self.line.extend_from_slice(part);
+            if part.ends_with(b"\n") || self.line.len() >= LONGEST_PART {
+                anonymizer.learn(&self.line);
+                self.line.clear();
+            }
+        }
+    }
+
+    fn lost(&mut self, _loss: Loss) {}
+
+    fn is_closed(&self) -> bool {
+        self.anonymizer.is_none()
+    }
+}
+
+impl Drop for Surveyor<'_> {
+    fn drop(&mut self) {
+        self.text(b"\n");
+    }
+}
