@@ -26,6 +26,8 @@ mod input;
 
 mod redact;
 
+mod excerpt;
+
 mod catalog;
 
 mod pki;
@@ -46,6 +48,7 @@ mod trial;
 
 pub use catalog::{Catalog, PackError, UnknownId};
 pub use evidence::Job;
+pub use excerpt::{Excerpt, ExcerptLine};
 pub use jiff::Timestamp;
 pub use lang::Lang;
 pub use options::Options;
