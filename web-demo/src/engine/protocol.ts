@@ -1,0 +1,32 @@
+// What the page and its workers say to each other.
+
+import type { Article, ExcerptLine, Lang, Options } from "diagnose";
+
+/** A paste, or a file that is read only in the worker. */
+export interface Piece {
+  name: string;
+  content: string | Blob;
+  /** Why it could not be opened. */
+  problem?: string;
+}
+
+export interface Pack {
+  name: string;
+  text: string;
+}
+
+export interface Jobs {
+  diagnose: {
+    request: { pieces: Piece[]; packs: Pack[]; options: Options };
+    result: { json: string; markdown: string };
+  };
+  excerpt: { request: { pieces: Piece[]; source: string; line: number }; result: ExcerptLine[] };
+  search: { request: { packs: Pack[]; query: string; lang: Lang }; result: Article[] };
+  checkPacks: { request: { packs: Pack[] }; result: null };
+}
+
+export type Job = { [Name in keyof Jobs]: { name: Name } & Jobs[Name]["request"] }[keyof Jobs];
+
+export type ToWorker = { name: "load"; module: WebAssembly.Module } | Job;
+
+export type FromWorker = { bytesRead: number } | { result: unknown } | { error: string };
