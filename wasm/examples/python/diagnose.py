@@ -22,8 +22,8 @@ class RefusedError(Exception):
 class Engine:
     """One instance of the module."""
 
-    def __init__(self, module: wasmtime.Module) -> None:
-        self._store = wasmtime.Store(module.engine)
+    def __init__(self, runtime: wasmtime.Engine, module: wasmtime.Module) -> None:
+        self._store = wasmtime.Store(runtime)
         self._store.set_limits(memory_size=512 << 20)
         self._exports = wasmtime.Instance(self._store, module, []).exports(self._store)
         if self._invoke("abi_version") != ABI_VERSION:
@@ -54,7 +54,8 @@ class Engine:
 
 
 def main(module_path: str, paths: list[str]) -> None:
-    engine = Engine(wasmtime.Module.from_file(wasmtime.Engine(), module_path))
+    runtime = wasmtime.Engine()
+    engine = Engine(runtime, wasmtime.Module.from_file(runtime, module_path))
     engine.call("start", json.dumps({"now": datetime.now(UTC).isoformat()}).encode())
     for path in paths:
         engine.call("begin", path.encode())

@@ -9,7 +9,8 @@ import wasmtime
 from diagnose import Engine, RefusedError
 
 ROOT = Path(__file__).parents[3]
-MODULE = wasmtime.Module.from_file(wasmtime.Engine(), ROOT / "dist/wasm/diagnose.wasm")
+RUNTIME = wasmtime.Engine()
+MODULE = wasmtime.Module.from_file(RUNTIME, ROOT / "dist/wasm/diagnose.wasm")
 SAMPLE = (ROOT / "samples/name-not-found.txt").read_bytes()
 BAD_REQUEST, BAD_RULES, UNKNOWN_ID, OUT_OF_ORDER = 1, 2, 3, 4
 
@@ -33,19 +34,19 @@ class AbiTest(unittest.TestCase):
                 self.assertIn(f"`{export.name}", manual)
 
     def test_chunk_size_and_reuse_change_nothing(self) -> None:
-        engine = Engine(MODULE)
+        engine = Engine(RUNTIME, MODULE)
         whole = diagnose(engine, len(SAMPLE))
         self.assertEqual(json.loads(whole)["verdict"], "fault")
         self.assertEqual(diagnose(engine, 7), whole)
 
     def test_finish_renders_the_same_report_again(self) -> None:
-        engine = Engine(MODULE)
+        engine = Engine(RUNTIME, MODULE)
         report = diagnose(engine, 4096)
         self.assertIn(b"dns.name-not-found", engine.call("finish", b'{"format":"text","width":0}'))
         self.assertEqual(engine.call("finish"), report)
 
     def test_errors_are_values_and_the_next_call_works(self) -> None:
-        engine = Engine(MODULE)
+        engine = Engine(RUNTIME, MODULE)
         for operation, data, status in [
             ("begin", b"a.log", OUT_OF_ORDER),
             ("push", b"text", OUT_OF_ORDER),
@@ -69,4 +70,4 @@ class AbiTest(unittest.TestCase):
                     engine.call(operation, data)
                 self.assertEqual(refusal.exception.status, status)
                 self.assertTrue(str(refusal.exception))
-        self.assertEqual(diagnose(engine, 4096), diagnose(Engine(MODULE), 4096))
+        self.assertEqual(diagnose(engine, 4096), diagnose(Engine(RUNTIME, MODULE), 4096))
