@@ -58,6 +58,7 @@ pub(crate) struct Interface {
 pub(crate) struct LocalAddress {
     /// The address, with the prefix of its network.
     pub(crate) network: IpNet,
+    /// Empty if the row does not show it.
     pub(crate) interface: String,
 }
 

@@ -71,11 +71,17 @@ fn records(block: &Block, is_typed: bool) -> Vec<Record<'_>> {
     let mut records = Vec::new();
     // nslookup prints its server's address before any name.
     let mut named = None;
-    for line in block.lines() {
+    let mut lines = block.lines();
+    while let Some(line) = lines.next() {
         let words: Vec<&str> = line.text.split_whitespace().collect();
         let (name, ip) = match words[..] {
             ["Name:", name] => {
                 named = Some(name);
+                continue;
+            }
+            ["Using", "domain", "server:"] => {
+                // What `host` prints next is the server's own name.
+                lines.next();
                 continue;
             }
             ["Server:", ..] => {
@@ -133,6 +139,7 @@ mod tests {
             "$ nslookup r.example.com 127.0.0.1\nServer:\t\t127.0.0.1\nAddress:\t127.0.0.1:53\n\nName:\tr.example.com\nAddress: 192.0.2.50\n\n** server can't find r.example.com: REFUSED",
             "; <<>> DiG 9.18 <<>> r.example.com\n;r.example.com.\t\tIN\tA\n;; ANSWER SECTION:\nr.example.com.\t30\tIN\tA\t192.0.2.50\n;; ADDITIONAL SECTION:\nns.example.com. 30 IN A 192.0.2.53",
             "$ dig +short r.example.com\n192.0.2.50",
+            "$ host r.example.com 127.0.0.1\nUsing domain server:\nName: 127.0.0.1\nAddress: 127.0.0.1#53\nAliases: \n\nr.example.com has address 192.0.2.50",
         ] {
             let expected = Answer::Addresses(vec![[192, 0, 2, 50].into()]);
             assert_eq!(answer(text), ("r.example.com".to_owned(), expected), "{text}");

@@ -29,9 +29,14 @@ pub(super) fn interface(row: &Row<'_>, sink: &mut Sink) -> Option<()> {
     row.yields(Interface { name: name.to_owned(), mtu }, sink)
 }
 
-/// The address rows of `ip addr`, `ip -o addr` and `ip -br addr`.
+/// The address rows of `ip addr`, `ip -o addr`, `ip -br addr` and `ifconfig`.
 pub(super) fn address(row: &Row<'_>, sink: &mut Sink) -> Option<()> {
     let (interface, networks) = match row.words {
+        ["inet", ip, "netmask", mask, ..] => {
+            let ip = ip.parse().ok().filter(|ip| is_routable(*ip))?;
+            let network = IpNet::with_netmask(ip, mask.parse().ok()?).ok()?;
+            return row.yields(LocalAddress { network, interface: String::new() }, sink);
+        }
         ["inet", _, .., label] if row.words.contains(&"scope") => (*label, &row.words[1..2]),
         ["inet6", _, "scope", "global", ..] => ("", &row.words[1..2]),
         [_, name, "inet" | "inet6", _, ..] => (*name, &row.words[3..4]),

@@ -90,6 +90,16 @@ fn read_ping(block: &Block, line: Line<'_>, sink: &mut Sink) {
         }
     } else if let Some(name) = line.text.strip_prefix("ping: bad address '") {
         sink.add(lookup(name.trim_end_matches('\''), Answer::Nothing), line.quote());
+    } else if let Some((name, error)) =
+        line.text.strip_prefix("ping: ").and_then(|rest| rest.split_once(": "))
+    {
+        match error {
+            "Name or service not known" => sink.add(lookup(name, Answer::NoSuchName), line.quote()),
+            "Temporary failure in name resolution" => {
+                sink.add(lookup(name, Answer::Nothing), line.quote())
+            }
+            _ => {}
+        }
     } else if let Some((_, rest)) = line.text.split_once("Frag needed and DF set (mtu = ")
         && let Ok(mtu) = rest.trim_end_matches(')').parse()
     {

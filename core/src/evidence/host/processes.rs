@@ -67,6 +67,9 @@ pub(super) fn process(row: &Row<'_>, sink: &mut Sink) -> Option<()> {
     let at = row.words.iter().take(11).rposition(|word| is_time(word)).filter(|&at| at >= 2)?;
     let [path, arguments @ ..] = &row.words[at + 1..] else { return None };
     let distro = match path.rsplit('/').next()? {
+        "kube-proxy" if arguments.contains(&"--proxy-mode=ipvs") => {
+            return row.yields(IpvsInUse, sink);
+        }
         "k3s" => Distro::K3s,
         "rke2" => Distro::Rke2,
         _ => return None,
