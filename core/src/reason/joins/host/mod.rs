@@ -26,6 +26,8 @@ use crate::facts::Quote;
 use crate::facts::config::{NodeConfig, RancherInstall};
 use crate::facts::host::{Daemon, Reached, Release};
 
+const NOT_FAILING: &str = "config.not-failing";
+
 pub(super) fn join(case: &Case<'_>, claims: &mut Claims) {
     let scene = Scene::new(case);
     hostport::join(&scene, claims);
@@ -37,6 +39,7 @@ pub(super) fn join(case: &Case<'_>, claims: &mut Claims) {
     joining::join(&scene, claims);
     rancher::join(&scene, claims);
     machine::join(&scene, claims);
+    drop_reassurances(claims);
     record_health(&scene, claims);
     fill_values(&scene, claims);
 }
@@ -53,15 +56,22 @@ fn raised(claims: &Claims, causes: &[&'static str]) -> Option<Claim> {
 fn suspect(cause: &str, confidence: Confidence, failure: Option<&Quote>) -> Claim {
     match failure {
         Some(quote) => Claim::error(cause, confidence).cite(quote),
-        None => {
-            Claim::warning(cause, confidence.min(Confidence::Likely)).note("config.not-failing")
-        }
+        None => Claim::warning(cause, confidence.min(Confidence::Likely)).note(NOT_FAILING),
     }
 }
 
 /// A line that shows one of these causes to be breaking something now.
 fn proof(claims: &Claims, causes: &[&'static str]) -> Option<Quote> {
     raised(claims, causes)?.quotes.into_iter().next()
+}
+
+/// A warning merges into the error for its cause, where "nothing fails yet" would be untrue.
+fn drop_reassurances(claims: &mut Claims) {
+    let errors = claims.claims.iter().filter(|claim| claim.severity == Severity::Error);
+    let failing: BTreeSet<String> = errors.map(|claim| claim.cause.clone()).collect();
+    for claim in claims.claims.iter_mut().filter(|claim| failing.contains(&claim.cause)) {
+        claim.notes.retain(|note| note != NOT_FAILING);
+    }
 }
 
 fn record_health(scene: &Scene<'_>, claims: &mut Claims) {
