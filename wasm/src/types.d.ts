@@ -126,6 +126,8 @@ export interface Chain {
   source: string;
   judged_at: Timestamp | null;
   certificates: Certificate[];
+  checksum: string | null;
+  notes: string[];
 }
 
 export interface Certificate {

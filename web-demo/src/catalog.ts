@@ -15,6 +15,10 @@ export class CatalogDialog {
     onClick("open-catalog", () => this.open(""));
     onClick("close-catalog", () => this.#dialog.close());
     this.#query.addEventListener("input", () => void this.#refresh());
+    // A search field would spend the first Escape on clearing itself.
+    this.#query.addEventListener("keydown", (event) => {
+      if (event.key === "Escape" && !event.isComposing) this.#dialog.close();
+    });
   }
 
   open(query: string): void {

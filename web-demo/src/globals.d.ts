@@ -5,3 +5,7 @@ declare module "*.txt" {
   const text: string;
   export default text;
 }
+
+interface DataTransferItem {
+  getAsFileSystemHandle?: () => Promise<FileSystemHandle | null>;
+}

@@ -55,7 +55,7 @@ test("repeated errors are drawn over time, and commands can be copied", async ({
   const line = (minute: number) =>
     `2026-03-04T09:1${minute}:00Z ERROR: https://r.example.com/ping is not accessible (Could not resolve host: r.example.com)\n`;
   await paste(page, [0, 4, 9].map(line).join(""));
-  await expect(page.locator(".timeline").getByRole("img")).toHaveAccessibleName(
+  await expect(page.locator(".timeline").getByRole("img").first()).toHaveAccessibleName(
     "2026-03-04 09:10:00 – 2026-03-04 09:19:00",
   );
   const command = page.locator(".command").first();

@@ -46,7 +46,9 @@ test("dropped files of one name and a folder are all read", async ({ page }, inf
     writeFileSync(info.outputPath(name), sample("name-not-found"));
     return info.outputPath(name);
   });
-  await drop(page, [...files.slice(0, 2), info.outputPath("logs")]);
+  await drop(page, files.slice(0, 1));
+  await drop(page, [...files.slice(1, 2), info.outputPath("logs")]);
+  await expect(page.locator("#attachments li")).toHaveCount(3);
   const names = async () =>
     (JSON.parse(await downloadJson(page)) as Report).sources.map(({ name }) => name).sort();
   expect(await names()).toEqual(["2/agent.log", "agent.log", "logs/deep/k3s.log"]);
@@ -91,7 +93,13 @@ test("a rule pack adds a cause, and its check's output confirms it", async ({ pa
 });
 
 test("the optional fields reach the engine", async ({ page }) => {
-  await paste(page, sample("certificates"));
+  // Without its first line, the evidence does not say which name was dialled.
+  await paste(
+    page,
+    sample("certificates")
+      .replace(/.*\n/, "")
+      .replace("rancher.example.com/cacerts", "$HOST/cacerts"),
+  );
   await setTime(page, "2026-06-01T12:00:01Z");
   await settled(page);
   await expect(page.locator(".chain .faulty").first()).toContainText("Example Issuing CA 1");

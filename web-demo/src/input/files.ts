@@ -76,11 +76,27 @@ export function sizeOf(pieces: Piece[]): number {
 async function fromItem(item: DataTransferItem): Promise<Attachment[]> {
   const entry = item.webkitGetAsEntry();
   const file = item.getAsFile();
-  if (entry?.isDirectory) return [{ name: entry.name, pieces: (await walk(entry)).sort(byPath) }];
-  return file ? [single(file.name, file)] : [];
+  if (!entry?.isDirectory) return file ? [single(file.name, file)] : [];
+  // Only Chromium has handles, and from file:// it cannot list a folder in the older way.
+  const handle = await item.getAsFileSystemHandle?.().catch(() => null);
+  const pieces = await (handle ? walkHandle(handle, entry.name) : walkEntry(entry));
+  return [{ name: entry.name, pieces: pieces.sort(byPath) }];
 }
 
-async function walk(entry: FileSystemEntry): Promise<Piece[]> {
+async function walkHandle(handle: FileSystemHandle, name: string): Promise<Piece[]> {
+  try {
+    if (handle instanceof FileSystemFileHandle) return [{ name, content: await handle.getFile() }];
+    const pieces: Promise<Piece[]>[] = [];
+    for await (const child of (handle as FileSystemDirectoryHandle).values()) {
+      pieces.push(walkHandle(child, `${name}/${child.name}`));
+    }
+    return (await Promise.all(pieces)).flat();
+  } catch (error) {
+    return [{ name, content: "", problem: String(error) }];
+  }
+}
+
+async function walkEntry(entry: FileSystemEntry): Promise<Piece[]> {
   const name = entry.fullPath.slice(1);
   try {
     if (entry.isFile) {
@@ -94,7 +110,7 @@ async function walk(entry: FileSystemEntry): Promise<Piece[]> {
         reader.readEntries(...settle);
       });
       if (batch.length === 0) return pieces.flat();
-      pieces.push(...(await Promise.all(batch.map(walk))));
+      pieces.push(...(await Promise.all(batch.map(walkEntry))));
     }
   } catch (error) {
     return [{ name, content: "", problem: String(error) }];

@@ -55,7 +55,7 @@ export function timeline(report: Report): Child {
   return h("div", "card timeline", h("h2", "", t.timeline), drawn, scale);
 }
 
-export function chain({ title, source, judged_at, certificates }: Chain): HTMLElement {
+export function chain({ title, source, judged_at, certificates, notes }: Chain): HTMLElement {
   const judged = judged_at === null ? undefined : Date.parse(judged_at);
   const origin = [h("bdi", "", source), judged_at && ` · ${t.judgedAt(formatTime(judged_at))}`];
   return h(
@@ -68,6 +68,7 @@ export function chain({ title, source, judged_at, certificates }: Chain): HTMLEl
       "chain",
       certificates.map((one) => certificate(one, judged)),
     ),
+    notes.map((note) => h("p", "quiet", note)),
   );
 }
 
