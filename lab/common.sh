@@ -54,10 +54,11 @@ expired_certificate() { # NAME SUBJECT ISSUER NAMES
     -in "$LAB/$1.csr" -out "$LAB/$1.crt" 2>/dev/null
 }
 
-# Prints an nginx configuration around the server blocks on standard input.
-nginx_config() { # NAME
+# Starts nginx with the server blocks on standard input. It would keep its caller's pipes open.
+serve() { # NAME [WRAPPER...]
   mkdir -p /var/lib/nginx /var/log/nginx
-  printf 'user root; pid %s; events {}\nhttp {\n%s\n}\n' "$LAB/$1.pid" "$(cat)"
+  printf 'user root; pid %s; events {}\nhttp {\n%s\n}\n' "$LAB/$1.pid" "$(cat)" >"$LAB/$1.conf"
+  "${@:2}" nginx -c "$LAB/$1.conf" &>"$LAB/$1.log" || { cat "$LAB/$1.log" >&2; exit 1; }
 }
 
 # Starts an API server and adds the context NAME. All of them share one etcd.
