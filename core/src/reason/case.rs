@@ -6,7 +6,7 @@ use foldhash::fast::FixedState;
 use jiff::Timestamp;
 
 use super::timeline::Timeline;
-use super::{names, target};
+use super::{echoes, names, target};
 use crate::catalog::template::{Captures, Haystack, Template};
 use crate::catalog::{Catalog, Distro, Target};
 use crate::evidence::{Sieve, grammar};
@@ -102,6 +102,8 @@ impl<'a> Case<'a> {
         let mut events: Vec<Event<'a>> = events.collect();
         // The order of the sources must not matter.
         events.sort_by_key(|event| (&event.quote.place.source, event.quote.line));
+
+        echoes::drop_echoes(&mut events);
 
         let (mut by_literal, mut by_line) = (HashMap::<_, Vec<_>, _>::default(), BTreeMap::new());
         for (index, event) in events.iter().enumerate() {

@@ -9,6 +9,8 @@ mod candidate;
 mod case;
 mod checks;
 mod claim;
+mod course;
+mod echoes;
 mod joins;
 mod matching;
 mod names;

@@ -3,7 +3,7 @@
 use super::case::{Case, Event, captured};
 use super::claim::Weight;
 use super::standing::{Match, Matches, Standing};
-use super::{Claim, Claims};
+use super::{Claim, Claims, course};
 use crate::catalog::{Confidence, Role, Severity, Target};
 
 /// How long before its symptoms began a cause may have been logged for the last time.
@@ -37,18 +37,39 @@ fn severity(case: &Case<'_>, found: &Match<'_>, current: &[&Match<'_>]) -> Optio
     let is_guess = weight(found, event) == Weight::Guess;
     match found.standing {
         Standing::Current if is_guess && !event.is_excerpt => None,
+        Standing::Current if !event.is_excerpt && is_idle_guess(found, current) => None,
         Standing::Current => Some(signature.severity),
+        // A symptom says that things are stuck, which the state of the cluster refutes.
         Standing::Background => {
             let is_telling = !is_guess
                 && signature.confidence > Confidence::Possible
-                && event.message.run.streak_count >= 3;
+                && found.cause.role != Role::Symptom
+                && !course::is_bystander(event);
             is_telling.then_some(signature.severity.min(Severity::Warning))
         }
         Standing::Ceased => {
             current.iter().any(|symptom| led_to(case, found, symptom)).then_some(signature.severity)
         }
+        Standing::Stray => {
+            current.iter().any(|other| is_context(case, other, found)).then_some(signature.severity)
+        }
         Standing::Ended(_) => None,
     }
+}
+
+/// What may be a minor matter is worth a mention only while something is broken.
+fn is_idle_guess(found: &Match<'_>, current: &[&Match<'_>]) -> bool {
+    found.signature.confidence == Confidence::Possible
+        && found.signature.severity < Severity::Error
+        && current.iter().all(|other| other.signature.severity < Severity::Error)
+}
+
+/// Whether `fault` is the very line beside which the signature of `found` has its meaning.
+fn is_context(case: &Case<'_>, fault: &Match<'_>, found: &Match<'_>) -> bool {
+    let haystack = case.events[fault.event].haystack;
+    fault.signature.severity == Severity::Error
+        && !fault.signature.transient
+        && found.signature.context.iter().any(|template| template.is_in(haystack))
 }
 
 /// Whether a cause that was logged once, at start, set off a symptom that still goes on.

@@ -1,30 +1,25 @@
 //! Tells now from then: whether a line is harmless, over, background or a fault at present.
 
 use super::case::{Case, Event, captured};
+use super::course::{
+    self, Course, LINES_THAT_GO_ON, PATIENCE, PodHealth, SILENCE, TRANSIENT_SILENCE,
+};
 use super::{Claims, Health, matching, names};
 use crate::catalog::schema::{Cause, Pattern, Success};
 use crate::catalog::template::Captures;
-use crate::catalog::{Stage, Target};
+use crate::catalog::{Confidence, Stage, Target};
 use crate::facts::Quote;
 use crate::facts::log::{Level, Voice};
 use crate::facts::message::Address;
-
-/// An error that has not recurred for this long, while the logs went on, is over. Three times
-/// Kubernetes' longest back-off.
-const SILENCE: i64 = 900;
-/// The same for start-up noise, which is retried within seconds.
-const TRANSIENT_SILENCE: i64 = 90;
-/// Start-up noise that goes on for this long is a fault.
-const PATIENCE: i64 = 300;
-/// How many lines show that a log went on, and was not merely cut and pasted.
-const LINES_THAT_GO_ON: u64 = 10;
 
 #[derive(Clone, Debug)]
 pub(super) enum Standing {
     /// A fault at present.
     Current,
-    /// Still being logged, by a cluster whose state shows it to be working.
+    /// Logged without pause, by a cluster whose state shows it to be working.
     Background,
+    /// Logged now and then, as healthy systems do.
+    Stray,
     /// Over, as this line shows.
     Ended(Quote),
     /// Not logged for a long time.
@@ -93,8 +88,7 @@ pub(super) fn judge<'a>(case: &mut Case<'a>, claims: &Claims) -> Matches<'a> {
             .into_iter()
             .filter(|(index, _)| !is_harmless[*index]);
         signatures.extend(found.map(|(event, captures)| {
-            let standing =
-                judge.standing(&case.events[event], Some(cause), signature.transient, &captures);
+            let standing = judge.standing(&case.events[event], Some((cause, signature)), &captures);
             Match { cause, signature, event, captures, standing }
         }));
     }
@@ -106,7 +100,7 @@ pub(super) fn judge<'a>(case: &mut Case<'a>, claims: &Claims) -> Matches<'a> {
             matches!(found.standing, Standing::Current);
     }
     let unmatched =
-        |event| matches!(judge.standing(event, None, false, &Captures::new()), Standing::Current);
+        |event| matches!(judge.standing(event, None, &Captures::new()), Standing::Current);
     let is_current: Vec<bool> = case
         .events
         .iter()
@@ -130,10 +124,11 @@ impl Judge<'_, '_> {
     fn standing(
         &self,
         event: &Event<'_>,
-        cause: Option<&Cause>,
-        is_transient: bool,
+        rule: Option<(&Cause, &Pattern)>,
         captures: &Captures<'_>,
     ) -> Standing {
+        let (cause, signature) = rule.unzip();
+        let is_transient = signature.is_some_and(|signature| signature.transient);
         let is_failing = event
             .quote
             .place
@@ -152,18 +147,48 @@ impl Judge<'_, '_> {
         if let Some(restarted) = self.health(|health| matches!(health, Health::PodRunning(pod) if event.quote.place.previous && event.quote.place.pod.as_ref() == Some(pod))) {
             return Standing::Ended(restarted.clone());
         }
-        if self.has_ceased(event, is_transient, is_failing) {
+        if !event.is_excerpt {
+            return self.in_whole_log(event, rule, is_failing);
+        }
+        if has_ceased(event, is_transient) {
             return Standing::Ceased;
         }
         let has_lasted =
             event.message.run.streak_seconds().is_some_and(|seconds| seconds >= PATIENCE);
         match self.working_state(event, cause) {
             Some(state) if is_transient && !has_lasted => Standing::Ended(state.clone()),
-            Some(_) if !event.is_excerpt => Standing::Background,
-            _ if !event.is_excerpt && !is_failing && is_stray(event, is_transient) => {
-                Standing::Background
-            }
             _ => Standing::Current,
+        }
+    }
+
+    /// Weighs the course of a line that nobody picked out against the state of the cluster.
+    fn in_whole_log(
+        &self,
+        event: &Event<'_>,
+        rule: Option<(&Cause, &Pattern)>,
+        is_failing: bool,
+    ) -> Standing {
+        let (cause, signature) = rule.unzip();
+        let own = event.quote.place.pod.as_ref();
+        let running =
+            self.health(|health| matches!(health, Health::PodRunning(pod) if own == Some(pod)));
+        let pod = match running {
+            _ if is_failing => PodHealth::Failing,
+            Some(_) => PodHealth::Running,
+            None => PodHealth::Unknown,
+        };
+        let course = course::of(event, signature, pod, &self.case.timeline);
+        match (course, self.working_state(event, cause), signature) {
+            (Course::Over, ..) => Standing::Ceased,
+            (Course::Acute | Course::Lasting, None, _) => Standing::Current,
+            (Course::Lasting, _, Some(signature)) if outweighs_state(event, signature) => {
+                Standing::Current
+            }
+            (Course::Lasting, ..) => Standing::Background,
+            (_, Some(state), Some(signature)) if signature.transient => {
+                Standing::Ended(state.clone())
+            }
+            (Course::Acute | Course::Stray, ..) => Standing::Stray,
         }
     }
 
@@ -256,25 +281,6 @@ impl Judge<'_, '_> {
         !is_transient && event.message.level == Level::Fatal && take_turns && !has_held
     }
 
-    fn has_ceased(&self, event: &Event<'_>, is_transient: bool, is_failing: bool) -> bool {
-        let (message, place) = (event.message, &event.quote.place);
-        let patience = if is_transient { TRANSIENT_SILENCE } else { SILENCE };
-        let has_gone_on =
-            message.lines_after >= if event.is_excerpt { LINES_THAT_GO_ON } else { 1 };
-        if has_gone_on && message.seconds_after.is_some_and(|seconds| seconds >= patience) {
-            return true;
-        }
-        let is_old = !event.is_excerpt
-            && self.case.timeline.age(place, message.run.last).is_some_and(|age| age >= SILENCE);
-        // A program that died has nothing to add, however long ago that was.
-        let died_of_it = || {
-            message.level == Level::Fatal
-                && place.pod.is_none()
-                && !self.case.timeline.is_outlived(message, place)
-        };
-        is_old && !is_failing && !died_of_it()
-    }
-
     /// The state which shows that what the event complains of works after all.
     fn working_state(&self, event: &Event<'_>, cause: Option<&Cause>) -> Option<&Quote> {
         let place = &event.quote.place;
@@ -325,18 +331,34 @@ impl Judge<'_, '_> {
     }
 }
 
-/// In a long log, an error that neither repeats nor stops its program is a hiccup. So is start-up noise
-/// that has not lasted, unless the log ends with it.
-fn is_stray(event: &Event<'_>, is_transient: bool) -> bool {
-    let message = event.message;
-    let is_last_word = message.level == Level::Fatal || message.lines_after < LINES_THAT_GO_ON;
-    let has_lasted = message.run.streak_seconds().is_some_and(|seconds| seconds >= PATIENCE);
-    let repeats = if is_transient {
-        has_lasted || message.seconds_after.is_some_and(|seconds| seconds <= 10)
-    } else {
-        message.run.streak_count >= 3 || event.failure.is_none()
-    };
-    !is_last_word && !repeats
+/// Whether an excerpt goes on for long after the line.
+fn has_ceased(event: &Event<'_>, is_transient: bool) -> bool {
+    let patience = if is_transient { TRANSIENT_SILENCE } else { SILENCE };
+    event.message.lines_after >= LINES_THAT_GO_ON
+        && event.message.seconds_after.is_some_and(|seconds| seconds >= patience)
+}
+
+/// Nodes stay Ready on the connections that they have, and in a datastore that takes no more writes.
+/// So their state does not refute a line that admits one reading, or a certificate that they refuse.
+fn outweighs_state(event: &Event<'_>, signature: &Pattern) -> bool {
+    let is_refused_certificate =
+        event.failure.as_ref().is_some_and(|failure| failure.kind.stage() == Stage::Certificate)
+            && matches!(
+                event.target,
+                Target::Supervisor
+                    | Target::Tunnel
+                    | Target::Forwarder
+                    | Target::LocalApi
+                    | Target::LocalEtcd
+                    | Target::EtcdPeer
+            );
+    !signature.transient
+        && !course::is_bystander(event)
+        && match signature.confidence {
+            Confidence::Confirmed => true,
+            Confidence::Likely => is_refused_certificate,
+            Confidence::Possible => false,
+        }
 }
 
 /// A name and an address may be the same server, and loopback stands for any.
