@@ -227,6 +227,39 @@ fn rows_need_no_header_and_no_alignment() {
 }
 
 #[test]
+fn the_pattern_of_a_listing_tells_what_no_message_does() {
+    let cases = [
+        ("kube-system helm-install-rke2-cilium-7xq2m 0/1 Pending 0 25m", "pod.unschedulable"),
+        ("rancher-5c7d9f8b6d-x2l4q 0/1 Running 0 25m", "net.service-no-endpoints"),
+        (
+            "v1.ext.cattle.io cattle-system/api False (MissingEndpoints) 2h",
+            "rancher.apiservice-unavailable",
+        ),
+        (
+            "cattle-cluster-agent-5c7d9f8b6d-x2l4q 0/1 ContainerCreating 0 25m\n\
+             coredns-56f6fc8fd7-9vlxz 0/1 ContainerCreating 0 25m",
+            "node.cni-not-ready",
+        ),
+        (
+            "NAME CLUSTER NODENAME PROVIDERID PHASE AGE\ncustom-1 edge Provisioning 3h",
+            "rancher.cluster-not-ready",
+        ),
+    ];
+    for (listing, cause) in cases {
+        assert_eq!(errors(&diagnose(listing)), [cause], "{listing}");
+    }
+}
+
+#[test]
+fn an_event_that_the_terminal_wrapped_is_read_whole() {
+    let report = diagnose(
+        "9s   Warning   FailedCreatePodSandBox   pod/cart-7f889f496d-n6j9m   failed to allocate for range 0: no IP addr\n\
+         esses available in range set: 10.42.0.1-10.42.0.254",
+    );
+    assert_eq!(first(&report), "node.cni-ip-exhausted");
+}
+
+#[test]
 fn what_is_starting_or_in_maintenance_is_only_a_warning() {
     let rows = [
         "birch NotReady <none> 20s v1.31.4",

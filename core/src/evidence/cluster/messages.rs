@@ -77,8 +77,10 @@ pub(super) fn warning(event: &Warning<'_>, quote: &Quote, sink: &mut Sink) {
             // only the network plugin's probes tell why.
             let is_echo = matches!(*reason, "Unhealthy" | "ProbeWarning")
                 && Component::of(object) != Some(Component::Cni);
-            // A sandbox is the node's work, whoever's pod it was for.
-            let is_nodes = *reason == "FailedCreatePodSandBox" && is_picked(&quote.place);
+            // Making a sandbox or a container is the node's work, whoever's pod it was for.
+            let is_nodes = (matches!(*reason, "FailedCreatePodSandBox" | "NetworkNotReady")
+                || event.message.contains("failed to create containerd container"))
+                && is_picked(&quote.place);
             if is_echo || !(is_nodes || concerns(object, &quote.place)) {
                 return;
             }

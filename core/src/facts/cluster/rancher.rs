@@ -1,6 +1,6 @@
 //! The objects of Rancher's management cluster.
 
-use jiff::Timestamp;
+use jiff::{SignedDuration, Timestamp};
 
 use super::{Condition, Name};
 use crate::facts::{Fact, Seen};
@@ -66,6 +66,8 @@ pub(crate) struct Machine {
     pub(crate) cluster: String,
     pub(crate) phase: String,
     pub(crate) roles: Vec<String>,
+    /// From a table, which shows no time.
+    pub(crate) age: Option<SignedDuration>,
     pub(crate) created: Option<Timestamp>,
     /// The planner's message, if the machine is not in order.
     pub(crate) waiting: Option<Seen<Condition>>,

@@ -81,6 +81,8 @@ pub(crate) enum Component {
     Dns,
     /// The network plugin.
     Cni,
+    /// The job that installs RKE2's network plugin.
+    CniInstaller,
     /// etcd, the API server, its controllers and kube-proxy.
     ControlPlane,
     /// An ingress controller or ServiceLB.
@@ -112,6 +114,10 @@ impl Component {
             ("cilium", Component::Cni),
             ("kube-flannel", Component::Cni),
             ("weave-net", Component::Cni),
+            ("helm-install-rke2-canal", Component::CniInstaller),
+            ("helm-install-rke2-calico", Component::CniInstaller),
+            ("helm-install-rke2-cilium", Component::CniInstaller),
+            ("helm-install-rke2-flannel", Component::CniInstaller),
             ("etcd", Component::ControlPlane),
             ("kube-apiserver", Component::ControlPlane),
             ("kube-controller-manager", Component::ControlPlane),
@@ -144,6 +150,19 @@ impl Component {
     /// Whether an agent or a node can fail for want of it.
     pub(crate) fn is_essential(self) -> bool {
         !matches!(self, Self::Ingress | Self::Addon)
+    }
+
+    /// Whether its pods need an address from the network plugin. Others may use the host's.
+    pub(crate) fn needs_pod_network(self) -> bool {
+        matches!(
+            self,
+            Self::ClusterAgent
+                | Self::FleetAgent
+                | Self::Rancher
+                | Self::Webhook
+                | Self::Capi
+                | Self::Dns
+        )
     }
 
     pub(crate) fn is_agent(self) -> bool {

@@ -89,6 +89,7 @@ pub(super) fn machine(object: &Object<'_>, sink: &mut Sink) {
         phase: status.get("phase").text().into_owned(),
         roles: cells::roles(roles),
         waiting: waiting.cloned(),
+        age: None,
         created: object.created(),
     };
     sink.add(machine, object.title.quote());

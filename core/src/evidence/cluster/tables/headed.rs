@@ -94,6 +94,7 @@ fn machine(row: &Row<'_>, name: Name, cluster: &str, sink: &mut Sink) -> Option<
         name,
         cluster: cluster.to_owned(),
         phase: (*phase).to_owned(),
+        age: row.words.iter().find_map(|word| cells::age(word)),
         ..Machine::default()
     };
     sink.add(machine, row.line.quote());

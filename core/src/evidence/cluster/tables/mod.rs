@@ -19,6 +19,8 @@ struct Row<'a> {
     words: &'a [&'a str],
     /// From the command, for a table without such a column.
     namespace: &'a str,
+    /// The line below, which may be the rest of this one.
+    below: &'a str,
 }
 
 pub(super) fn read(block: &Block, sink: &mut Sink) {
@@ -28,7 +30,8 @@ pub(super) fn read(block: &Block, sink: &mut Sink) {
     let mut header: Option<Header<'_>> = None;
     let mut headers = 0;
     let mut words = Vec::new();
-    for line in block.lines().filter(|line| !line.is_claimed()) {
+    let mut lines = block.lines().filter(|line| !line.is_claimed()).peekable();
+    while let Some(line) = lines.next() {
         words.clear();
         words.extend(line.text.split_ascii_whitespace().take(MAX_WORDS));
         if let Some(found) = Header::parse(line, &words) {
@@ -43,7 +46,8 @@ pub(super) fn read(block: &Block, sink: &mut Sink) {
             header = Some(found);
             continue;
         }
-        let row = Row { line, words: &words, namespace: &namespace };
+        let below = lines.peek().map_or("", |below| below.text);
+        let row = Row { line, words: &words, namespace: &namespace, below };
         if header.as_ref().is_some_and(|header| header.read(&row, sink)) || shaped::read(&row, sink)
         {
             line.claim();
@@ -67,6 +71,14 @@ impl Row<'_> {
         };
         let name = name.rsplit('/').next().filter(|name| cells::is_name(name))?;
         Some(Name::new(namespace, name))
+    }
+
+    /// What a terminal wrapped onto the next line. A row has its cells apart; a message does not.
+    fn overflow(&self) -> &str {
+        const NARROWEST_TERMINAL: usize = 80;
+        let is_row = self.below.contains("  ")
+            || self.below.split(' ').take(3).any(|word| matches!(word, "Normal" | "Warning"));
+        if self.line.text.len() >= NARROWEST_TERMINAL && !is_row { self.below } else { "" }
     }
 
     /// The text from the word at `index` on.

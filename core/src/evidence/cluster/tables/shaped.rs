@@ -181,7 +181,7 @@ fn event(row: &Row<'_>, at: usize, sink: &mut Sink) -> Option<()> {
             object: Name::new(if at == 2 { row.words[0] } else { row.namespace }, name),
             node: None,
             reason,
-            message: row.rest(at + 3),
+            message: &[row.rest(at + 3), row.overflow()].concat(),
             tense: messages::past(ago, 1, row.line.place()),
         };
         messages::warning(&warning, &row.line.quote(), sink);

@@ -1,5 +1,7 @@
 //! The pods that agents and nodes depend on. One that is absent is no fault; one that is down is.
 
+use std::collections::BTreeMap;
+
 use super::agents::about;
 use super::{Claim, Claims, Confidence, View, cite_all, claim, has_error};
 use crate::catalog::ErrorKind;
@@ -8,9 +10,11 @@ use crate::facts::cluster::{ApiService, Component, Endpoints, PodState};
 
 pub(super) fn join(view: &View<'_>, claims: &mut Claims) {
     per_node(view, claims);
+    without_addresses(view, claims);
     if !view.has_no_usable_node() {
         dns(view, claims);
         webhook(view, claims);
+        rancher(view, claims);
         controllers(view, claims);
     }
     aggregated_apis(view, claims);
@@ -28,6 +32,19 @@ fn per_node(view: &View<'_>, claims: &mut Claims) {
                 let is_needed = is_per_node || !view.has_ready(component);
                 claim("image.pull-failed", Confidence::Likely, is_needed).note("pod-pull-failing")
             }
+            // It tolerates a node that is not Ready, since the node waits for it.
+            (PodState::Unscheduled, Component::CniInstaller) => claim(
+                "pod.unschedulable",
+                Confidence::Likely,
+                is_stuck && !view.has_ready(Component::Cni),
+            )
+            .note("cni-installer-pending"),
+            (PodState::Crashing, Component::CniInstaller) => claim(
+                "node.cni-not-ready",
+                Confidence::Likely,
+                is_stuck && !view.has_ready(Component::Cni),
+            )
+            .note("pod-down"),
             (PodState::Crashing, Component::Cni) => {
                 claim("node.cni-not-ready", Confidence::Likely, is_stuck).note("pod-down")
             }
@@ -45,6 +62,25 @@ fn per_node(view: &View<'_>, claims: &mut Claims) {
             _ => continue,
         };
         claims.add(about(pod, found));
+    }
+}
+
+/// One pod stuck in creation may lack a volume. Unrelated ones on one node lack its network.
+fn without_addresses(view: &View<'_>, claims: &mut Claims) {
+    let mut by_node = BTreeMap::<_, Vec<_>>::new();
+    for pod in view.pods.iter().filter(|pod| pod.component.needs_pod_network()) {
+        by_node.entry(&pod.node).or_default().push(*pod);
+    }
+    for mut pods in by_node.into_values() {
+        if pods.iter().any(|pod| pod.state == PodState::Ready) {
+            continue;
+        }
+        pods.retain(|pod| pod.status == "ContainerCreating" && !view.is_new(pod.created, pod.age));
+        if pods.iter().any(|pod| pod.component != pods[0].component) {
+            let found =
+                Claim::error("node.cni-not-ready", Confidence::Likely).note("pods-lack-addresses");
+            claims.add(cite_all(about(pods[0], found), pods[1..].iter().map(|pod| &pod.quote)));
+        }
     }
 }
 
@@ -109,9 +145,20 @@ fn webhook(view: &View<'_>, claims: &mut Claims) {
     claims.add(outage.cited(found, "rancher-webhook"));
 }
 
+fn rancher(view: &View<'_>, claims: &mut Claims) {
+    let Some(outage) = Outage::of(view, Component::Rancher) else { return };
+    // Its log may well say why it is down, and that is to come first.
+    let found = if has_error(claims, "http.backend-down") {
+        Claim::error("http.backend-down", Confidence::Likely)
+    } else {
+        Claim::error("net.service-no-endpoints", Confidence::Possible)
+            .about("rancher.cattle-system:443")
+    };
+    claims.add(outage.cited(found, "Rancher"));
+}
+
 fn controllers(view: &View<'_>, claims: &mut Claims) {
     let controllers = [
-        (Component::Rancher, "Rancher", "http.backend-down", Confidence::Possible),
         (Component::Capi, "capi-controller-manager", "rancher.capi-down", Confidence::Likely),
         (
             Component::FleetAgent,
@@ -128,18 +175,26 @@ fn controllers(view: &View<'_>, claims: &mut Claims) {
     }
 }
 
-/// Many sound clusters have an unavailable API, so it only lends proof to a failure that names one.
+/// Many sound clusters have an unavailable API, so it only lends proof to a failure that names it.
+/// Rancher's own is the exception: its tokens and kubeconfigs are served there.
 fn aggregated_apis(view: &View<'_>, claims: &mut Claims) {
     const CAUSE: &str = "rancher.apiservice-unavailable";
-    if !has_error(claims, CAUSE) {
-        return;
-    }
+    let is_failing = has_error(claims, CAUSE);
     for api in view.case.facts.all::<ApiService>() {
         let group = api.name.split_once('.').map_or(api.name.as_str(), |(_, group)| group);
-        if claims.of(CAUSE).flat_map(|claim| &claim.quotes).any(|quote| quote.text.contains(group))
-        {
-            let found = Claim::error(CAUSE, Confidence::Confirmed).about(&api.name);
-            claims.add(found.value("api", &api.name).note("api-unavailable").cite(&api.quote));
-        }
+        let is_named = claims
+            .of(CAUSE)
+            .flat_map(|claim| &claim.quotes)
+            .any(|quote| quote.text.contains(group));
+        let found = if is_failing && is_named {
+            Claim::error(CAUSE, Confidence::Confirmed)
+        } else if group == "ext.cattle.io" && Outage::of(view, Component::Rancher).is_none() {
+            claim(CAUSE, Confidence::Likely, api.quote.place.bundle.is_empty())
+        } else {
+            continue;
+        };
+        claims.add(
+            found.about(&api.name).value("api", &api.name).note("api-unavailable").cite(&api.quote),
+        );
     }
 }

@@ -11,6 +11,9 @@ use crate::facts::cluster::{Machine, Plan};
 /// The self-signed certificates of two components last a year, and nothing renews them.
 const CERTIFICATE_LIFE: SignedDuration = SignedDuration::from_hours(365 * 24);
 
+/// Longer than creating and installing a machine takes.
+const PROVISIONING: SignedDuration = SignedDuration::from_mins(20);
+
 pub(super) fn join(fleet: &Fleet<'_>, case: &Case<'_>, claims: &mut Claims) {
     let clusters: BTreeMap<_, _> = fleet.selected().map(|member| (member.alias, member)).collect();
     let is_covered = |alias: &str| {
@@ -49,6 +52,13 @@ fn about(claim: Claim, machine: &str, cluster: &str) -> Claim {
 }
 
 fn waiting(machine: &Seen<Machine>, is_stuck: bool) -> Option<Claim> {
+    let is_overdue = machine.age.is_some_and(|age| age >= PROVISIONING);
+    if is_overdue && matches!(machine.phase.as_str(), "Pending" | "Provisioning" | "Failed") {
+        let found = claim("rancher.cluster-not-ready", Confidence::Likely, is_stuck);
+        return Some(
+            found.value("waiting", &machine.phase).note("machine-waiting").cite(&machine.quote),
+        );
+    }
     let condition = machine.waiting.as_ref().filter(|_| machine.phase != "Deleting")?;
     let trouble = Trouble::of(&condition.message, false);
     // The other messages mean that it is queued behind another machine.
