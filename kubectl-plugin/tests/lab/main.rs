@@ -3,6 +3,7 @@
 mod connection;
 mod deploy;
 mod downstream;
+mod endpoint;
 mod management;
 mod node;
 mod sandbox;

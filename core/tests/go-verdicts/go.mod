@@ -1,0 +1,3 @@
+module go-verdicts
+
+go 1.24

@@ -1,0 +1,357 @@
+//! Certificates in each form in which they arrive. `fixtures/certificates/make.sh` made the files.
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+use diagnose_core::report::{Severity, Verdict};
+use diagnose_core::{Lang, Options, Report, Timestamp};
+use jiff::SignedDuration;
+use proptest::prelude::*;
+use sha2::{Digest, Sha256};
+
+use crate::support::{diagnose, diagnose_with, seeded};
+
+macro_rules! fixtures {
+    ($($name:ident = $file:literal),* $(,)?) => {
+        $(const $name: &str = include_str!(concat!("../fixtures/certificates/", $file));)*
+    };
+}
+
+fixtures! {
+    ROOT = "root.pem", NAMESAKE = "namesake.pem", ISSUING = "issuing.pem", LEAF = "leaf.pem",
+    LEAF_KEY = "leaf.key", LEAF_TEXT = "leaf.txt", PUBLIC = "public.pem",
+    PUBLIC_CA = "public-ca.pem", PUBLIC_KEY = "public.key", INSPECTED = "inspected.pem",
+    SERVER_CA = "server-ca.pem", KUBELET_TEXT = "kubelet.txt", S_CLIENT = "s_client.txt",
+    CURL = "curl.txt",
+}
+
+const URL: &str = "https://rancher.harbour.test";
+const NONE: [&str; 0] = [];
+
+/// This many days into the year for which the leaves are valid.
+fn day(number: i64) -> Timestamp {
+    let start = diagnose(LEAF).certificates[0].certificates[0].not_before.expect("it has dates");
+    start + SignedDuration::from_hours(24 * number)
+}
+
+fn options(day_number: i64) -> Options {
+    let mut options = Options::default();
+    options.now = Some(day(day_number));
+    options
+}
+
+fn on_day(number: i64, text: &str) -> Report {
+    diagnose_with(options(number), &[("paste.txt", text)])
+}
+
+fn ids(report: &Report, severity: Severity) -> Vec<&str> {
+    let findings = report.findings.iter().filter(|finding| finding.severity == severity);
+    findings.map(|finding| finding.id.as_str()).collect()
+}
+
+fn errors(report: &Report) -> Vec<&str> {
+    ids(report, Severity::Error)
+}
+
+fn sha256(bytes: impl AsRef<[u8]>) -> String {
+    Sha256::digest(bytes)
+        .iter()
+        .flat_map(|byte| [byte >> 4, byte & 15])
+        .filter_map(|digit| char::from_digit(digit.into(), 16))
+        .collect()
+}
+
+fn der(pem: &str) -> Vec<u8> {
+    let body: String = pem.lines().filter(|line| !line.starts_with('-')).collect();
+    BASE64_STANDARD.decode(body).expect("it is PEM")
+}
+
+fn banner(checksum: &str) -> String {
+    format!(
+        "INFO: Environment: CATTLE_CA_CHECKSUM={checksum} CATTLE_CLUSTER=true CATTLE_SERVER={URL}\n"
+    )
+}
+
+fn s_client() -> String {
+    format!("$ openssl s_client -connect rancher.harbour.test:443\n{S_CLIENT}")
+}
+
+fn cacerts(pem: &str) -> String {
+    format!("$ curl -sk {URL}/cacerts\n{pem}")
+}
+
+fn secret(name: &str, key: &str, pem: &str) -> String {
+    let value = BASE64_STANDARD.encode(pem);
+    format!(
+        "apiVersion: v1\ndata:\n  {key}: {value}\nkind: Secret\nmetadata:\n  name: {name}\n  namespace: cattle-system\n---\n"
+    )
+}
+
+fn setting(name: &str, value: &str) -> String {
+    let value = serde_json::Value::from(value);
+    format!(
+        "{{\n  \"apiVersion\": \"management.cattle.io/v3\",\n  \"kind\": \"Setting\",\n  \"metadata\": {{\n    \"name\": \"{name}\"\n  }},\n  \"value\": {value}\n}}\n"
+    )
+}
+
+#[test]
+fn pem_is_read_however_it_was_mangled() {
+    let prefixed =
+        |prefix: &str| LEAF.lines().flat_map(|line| [prefix, line, "\n"]).collect::<String>();
+    let forms = [
+        prefixed("      ").into_bytes(),
+        prefixed("> ").into_bytes(),
+        LEAF.replace('\n', "\r\n").into_bytes(),
+        LEAF.replace('\n', "\\n").into_bytes(),
+        format!("my cert is {} any idea?", LEAF.replace('\n', " ")).into_bytes(),
+        BASE64_STANDARD.encode(LEAF).into_bytes(),
+        format!("{LEAF_TEXT}{LEAF}").into_bytes(),
+        LEAF_TEXT.into(),
+        der(LEAF),
+    ];
+    for form in forms {
+        let report = diagnose_with(options(400), &[("tls.crt", &form)]);
+        let form = String::from_utf8_lossy(&form);
+        assert_eq!(errors(&report), ["tls.expired"], "{form}");
+        assert_eq!(report.certificates.len(), 1, "{form}");
+        assert_eq!(report.certificates[0].certificates[0].names, ["rancher.harbour.test"]);
+    }
+}
+
+#[test]
+fn complaints_of_a_client_that_had_no_ca_are_no_fault() {
+    let curl = format!("$ curl -kv {URL}/ping\n{CURL}");
+    for paste in [s_client(), S_CLIENT.to_owned(), curl] {
+        let report = on_day(1, &paste);
+        assert_eq!((report.verdict, errors(&report)), (Verdict::NoFaultFound, vec![]), "{paste}");
+        assert_eq!(errors(&on_day(400, &paste)), ["tls.expired"], "{paste}");
+    }
+}
+
+#[test]
+fn every_fault_is_listed() {
+    let mut options = options(400);
+    options.rancher_url = Some("https://192.0.2.1".to_owned());
+    options.ca = Some(NAMESAKE.to_owned());
+    options.lang = Lang::Zh;
+    let report = diagnose_with(options, &[("tls.crt", format!("{LEAF}{ISSUING}"))]);
+    let mut found = errors(&report);
+    found.sort_unstable();
+    assert_eq!(found, ["tls.expired", "tls.name-mismatch", "tls.unknown-authority"]);
+    assert!(report.findings.iter().any(|finding| finding.explanation.contains("密钥不同")));
+    assert_eq!(report.certificates[0].certificates[0].faults.len(), 2);
+}
+
+#[test]
+fn secrets_and_settings_say_which_is_the_chain_and_which_the_ca() {
+    let served = secret("tls-rancher-ingress", "tls.crt", &format!("{LEAF}{ISSUING}"));
+    let judge = |ca: String| on_day(1, &format!("{served}{ca}"));
+    assert_eq!(errors(&judge(secret("tls-ca", "cacerts.pem", ROOT))), NONE);
+    assert_eq!(
+        errors(&judge(secret("tls-ca", "cacerts.pem", NAMESAKE))),
+        ["tls.unknown-authority"]
+    );
+    assert_eq!(errors(&judge(setting("cacerts", NAMESAKE))), ["tls.unknown-authority"]);
+    assert_eq!(errors(&judge(setting("internal-cacerts", NAMESAKE))), NONE);
+    assert_eq!(errors(&on_day(400, &secret("some-shop", "tls.crt", LEAF))), NONE);
+}
+
+#[test]
+fn a_public_chain_is_a_fault_only_in_strict_mode() {
+    let served = secret("tls-rancher-ingress", "tls.crt", &format!("{PUBLIC}{PUBLIC_CA}"));
+    let judge = |mode| {
+        let sources = [
+            ("a", served.clone()),
+            ("b", setting("cacerts", "")),
+            ("c", setting("agent-tls-mode", mode)),
+        ];
+        diagnose_with(options(1), &sources)
+    };
+    assert_eq!(errors(&on_day(1, &served)), NONE);
+    assert_eq!(errors(&on_day(1, PUBLIC)), NONE);
+    assert_eq!(errors(&judge("system-store")), NONE);
+    assert_eq!(errors(&judge("strict")), ["tls.strict-mode-no-ca"]);
+}
+
+#[test]
+fn an_intercepting_proxy_is_recognised() {
+    let paste =
+        format!("$ openssl s_client -connect rancher.harbour.test:443 | openssl x509\n{INSPECTED}");
+    assert_eq!(errors(&on_day(1, &paste)), ["proxy.tls-intercepted"]);
+}
+
+#[test]
+fn a_wrong_checksum_gets_the_right_value_and_the_slip() {
+    let judge = |checksum: &str| {
+        let chain = format!("$ cat tls.crt\n{LEAF}{ISSUING}");
+        on_day(1, &format!("{}{chain}{}", banner(checksum), cacerts(ROOT)))
+    };
+    assert_eq!(errors(&judge(&sha256(ROOT))), NONE);
+    assert_eq!(errors(&judge(&sha256(format!("{}\n", ROOT.trim().replace('\n', "\r\n"))))), NONE);
+    for (checksum, words) in [
+        (sha256(ROOT.trim()), "final newline"),
+        (sha256(""), "empty download"),
+        (sha256(LEAF), "server's certificate"),
+        (sha256(der(ROOT)), "fingerprint"),
+        (sha256(ROOT).to_uppercase(), "lower case"),
+    ] {
+        let report = judge(&checksum);
+        assert_eq!(errors(&report), ["tls.ca-checksum-mismatch"]);
+        let explanation = &report.findings[0].explanation;
+        assert!(
+            explanation.contains(words) && explanation.contains(&sha256(ROOT)),
+            "{explanation}"
+        );
+    }
+}
+
+#[test]
+fn a_token_pins_the_file_of_one_ca_and_the_root_of_several() {
+    let judge = |hash: String, file: &str| {
+        let path = "/var/lib/rancher/rke2/server/tls/server-ca.crt";
+        on_day(1, &format!("token: K10{hash}::server:s3cr3t-w0rd\n$ cat {path}\n{file}"))
+    };
+    let several = format!("{ISSUING}{ROOT}");
+    assert_eq!(errors(&judge(sha256(SERVER_CA), SERVER_CA)), NONE);
+    assert_eq!(errors(&judge(sha256(der(ROOT)), &several)), NONE);
+    let report = judge(sha256(&several), &several);
+    assert_eq!(errors(&report), ["auth.token-ca-hash-mismatch"]);
+    assert!(report.findings[0].explanation.contains(&sha256(der(ROOT))));
+    assert!(!format!("{report:?}").contains("s3cr3t"));
+}
+
+#[test]
+fn expiry_is_announced_thirty_days_ahead() {
+    assert_eq!(ids(&on_day(334, LEAF), Severity::Warning), NONE);
+    assert_eq!(ids(&on_day(336, LEAF), Severity::Warning), ["tls.expiring-soon"]);
+}
+
+#[test]
+fn a_private_key_is_matched_and_never_shown() {
+    for (key, expected) in [(LEAF_KEY, &[][..]), (PUBLIC_KEY, &["tls.key-mismatch"])] {
+        for paste in [format!("{LEAF}{key}"), format!("{LEAF}{key}").replace('\n', " ")] {
+            let report = on_day(1, &paste);
+            assert_eq!(errors(&report), expected);
+            assert_eq!(ids(&report, Severity::Warning), ["tls.private-key-exposed"]);
+            assert!(key.lines().skip(1).all(|line| !format!("{report:?}").contains(line)));
+        }
+    }
+}
+
+#[test]
+fn a_damaged_certificate_is_named_and_the_others_are_read() {
+    let line = format!("{}\n", ISSUING.lines().nth(3).unwrap());
+    for (damaged, words) in [
+        (ISSUING.replace("-----END CERTIFICATE-----\n", ""), "cut off"),
+        (ISSUING.replace(&line, ""), "missing"),
+        (ISSUING.replace(&line, "[...]\n"), "not base64"),
+    ] {
+        let report = on_day(1, &format!("{damaged}{ROOT}"));
+        let note = &report.sources[0].notes[0];
+        assert!(note.contains("line 1 ") && note.contains(words), "{note}");
+        assert!(report.certificates[0].certificates[0].subject.contains("Harbour Root"));
+    }
+}
+
+#[test]
+fn a_nodes_own_certificates_are_judged_by_their_dates_alone() {
+    let bundle = |day_number, file: &str| {
+        let folder = format!("worker-1-{}", day(day_number).strftime("%Y-%m-%d_%H_%M_%S"));
+        let sources = [
+            (format!("{folder}/rke2/certs/agent/{file}"), KUBELET_TEXT.to_owned()),
+            (format!("{folder}/rke2/podlogs/cattle-system-cattle-cluster-agent-1"), banner("")),
+        ];
+        let sources = sources.each_ref().map(|(name, text)| (name.as_str(), text));
+        diagnose_with(options(day_number), &sources)
+    };
+    assert_eq!(bundle(1, "serving-kubelet.crt").findings, []);
+    assert_eq!(errors(&bundle(400, "serving-kubelet.crt")), ["tls.expired"]);
+    assert_eq!(errors(&bundle(400, "left-over.crt")), NONE);
+}
+
+fn agent_dump(then: &str) -> String {
+    let certificate = |place: &str, subject: &str, issuer: &str, names: &str| {
+        format!(
+            "Certificate #0 ({place})\nSubject: {subject}\nIssuer: {issuer}\nIsCA: {}\n\
+             DNS Names: {names}\nIPAddresses: <none>\nNotBefore: 2024-01-01 00:00:00 +0000 UTC\n\
+             NotAfter: 2026-01-01 00:00:00 +0000 UTC\nSignatureAlgorithm: SHA256-RSA\n",
+            subject == issuer
+        )
+    };
+    let file = "/etc/kubernetes/ssl/certs/serverca";
+    let text = format!(
+        "Certificate details from {URL}\n{}Certificate details for {file}\n{}",
+        certificate(URL, "CN=rancher.harbour.test", "CN=Harbour Issuing", "[rancher.harbour.test]"),
+        certificate(file, "CN=Harbour Root", "CN=Harbour Root", "<none>"),
+    );
+    let logged = text
+        .lines()
+        .flat_map(|line| [r#"time="2025-03-04T09:15:02Z" level=info msg=""#, line, "\"\n"]);
+    format!(
+        "{}time=\"2025-03-04T09:15:02Z\" level=fatal msg=\"Certificate chain is not complete. error: \
+         Get \\\"{URL}\\\": x509: certificate signed by unknown authority\"\n{then}",
+        logged.collect::<String>()
+    )
+}
+
+#[test]
+fn the_agents_dump_is_judged_at_its_own_time_and_until_it_recovers() {
+    assert_eq!(errors(&on_day(1, &agent_dump(""))), ["tls.incomplete-chain"]);
+    let connected = "time=\"2025-03-04T09:25:00Z\" level=info msg=\"Connected to proxy\" \
+                     url=\"wss://rancher.harbour.test/v3/connect\"\n";
+    assert_eq!(errors(&on_day(1, &agent_dump(connected))), NONE);
+}
+
+fn transcript(overview: &str, visit: &str) -> String {
+    let prompt = format!("$ kubectl diagnose endpoint {URL}\n");
+    let visit = if visit.is_empty() {
+        String::new()
+    } else {
+        format!("{prompt}route: 192.0.2.1:443\n{visit}")
+    };
+    format!("{prompt}via: no proxy\n{overview}\n{visit}")
+}
+
+fn answered(received: Timestamp, date: Timestamp) -> String {
+    let (date, ca) = (date.strftime("%a, %d %b %Y %H:%M:%S GMT"), serde_json::Value::from(ROOT));
+    let visit = format!(
+        "connect 192.0.2.1:443: ok\nhandshake: ok\nserved chain: 2\n{LEAF}{ISSUING}GET /ping: 200 OK\n  \
+         received: {received}\n  header date: \"{date}\"\n  body: \"pong\"\nGET /cacerts: 200 OK\n  body: {ca}\n"
+    );
+    transcript("resolve: 192.0.2.1", &visit)
+}
+
+#[test]
+fn the_servers_date_tells_a_wrong_clock_from_an_expired_certificate() {
+    assert_eq!(errors(&on_day(400, &answered(day(400), day(400)))), ["tls.expired"]);
+    assert_eq!(errors(&on_day(400, &answered(day(400), day(1)))), ["tls.clock-skew"]);
+    assert_eq!(ids(&on_day(2, &answered(day(2), day(1))), Severity::Warning), ["tls.clock-skew"]);
+}
+
+#[test]
+fn the_workstations_view_is_weighed_against_the_agents() {
+    let judge = |log: &str, probe: String| {
+        let log = format!("{}{log}\n", banner(&sha256(ROOT)));
+        diagnose_with(options(1), &[("agent.log", log), ("workstation/endpoint.txt", probe)])
+    };
+    let refused = transcript("resolve: 192.0.2.1", "connect 192.0.2.1:443: failed (refused): no\n");
+    let report = judge(&format!("INFO: {URL}/ping is accessible"), refused);
+    assert_eq!((errors(&report), &*report.findings[0].id), (vec![], "net.unreachable-from-here"));
+
+    let unresolved = format!(
+        "ERROR: {URL}/ping is not accessible (Could not resolve host: rancher.harbour.test)"
+    );
+    let report = judge(&unresolved, answered(day(1), day(1)));
+    assert_eq!(errors(&report)[0], "dns.name-not-found");
+    assert!(report.findings[0].explanation.contains("192.0.2.1"), "{:?}", report.findings[0]);
+}
+
+proptest! {
+    #![proptest_config(seeded(48))]
+
+    #[test]
+    fn a_paste_with_a_hole_raises_no_checksum_mismatch(start in any::<prop::sample::Index>(), length in 0..400_usize, filler in "[-:é \n]{0,3}") {
+        let mut paste = format!("{}{}{}{LEAF_TEXT}", banner(&sha256(ROOT)), cacerts(ROOT), s_client());
+        let start = start.index(paste.len());
+        paste.replace_range(start..paste.len().min(start + length), &filler);
+        prop_assert!(!errors(&on_day(1, &paste)).contains(&"tls.ca-checksum-mismatch"));
+    }
+}
