@@ -96,6 +96,15 @@ pub(crate) struct TokenHash {
 
 impl Fact for TokenHash {}
 
+/// What `sha256sum` made of the CA that a server publishes.
+#[derive(Clone, Debug)]
+pub(crate) struct PublishedHash {
+    pub(crate) address: Address,
+    pub(crate) hash: String,
+}
+
+impl Fact for PublishedHash {}
+
 /// How a step of a probe went.
 pub(crate) type Outcome<T> = Seen<Result<T, ErrorKind>>;
 

@@ -50,7 +50,7 @@ pub(crate) fn slip(
     let ders = || authorities.iter().filter_map(|ca| ca.der());
     if of_rancher_ca(text).eq_ignore_ascii_case(given) {
         given.contains(|c: char| c.is_ascii_uppercase()).then_some(Slip::UpperCase)
-    } else if is(b"") || is(b"\n") || is(b"null\n") {
+    } else if is_of_nothing(given) {
         Some(Slip::Nothing)
     } else if is(text.trim().as_bytes()) {
         Some(Slip::NoFinalNewline)
@@ -61,6 +61,11 @@ pub(crate) fn slip(
     } else {
         leaf?.der().filter(|der| is(der) || is_pem_of(der)).map(|_| Slip::Leaf)
     }
+}
+
+/// Whether it is what a failed download gives, with or without `jq`.
+pub(crate) fn is_of_nothing(hash: &str) -> bool {
+    ["", "\n", "null\n"].iter().any(|nothing| sha256(nothing).eq_ignore_ascii_case(hash))
 }
 
 pub(crate) fn is_sha256(text: &str) -> bool {

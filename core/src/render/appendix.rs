@@ -109,6 +109,7 @@ fn certificates(writer: &mut Writer, chain: &Chain) {
         }
         certificate.faults.iter().for_each(|fault| writer.page.wrapped(6, PLAIN, fault));
     }
+    chain.notes.iter().for_each(|note| writer.page.wrapped(2, DIM, note));
 }
 
 fn asides(writer: &mut Writer, heading: &str, asides: &[Aside], most: usize) {

@@ -204,6 +204,17 @@ fn a_wrong_checksum_gets_the_right_value_and_the_slip() {
 }
 
 #[test]
+fn a_hash_that_the_user_took_is_compared_too() {
+    let judge = |text: &str| {
+        let command = format!("$ curl -sk {URL}/cacerts | sha256sum");
+        on_day(1, &format!("{}{command}\n{}  -\n", banner(&sha256(ROOT)), sha256(text)))
+    };
+    assert_eq!(errors(&judge(ROOT)), NONE);
+    assert_eq!(errors(&judge("")), NONE);
+    assert_eq!(errors(&judge(NAMESAKE)), ["tls.ca-checksum-mismatch"]);
+}
+
+#[test]
 fn a_token_pins_the_file_of_one_ca_and_the_root_of_several() {
     let judge = |hash: String, file: &str| {
         let path = "/var/lib/rancher/rke2/server/tls/server-ca.crt";

@@ -25,6 +25,10 @@ pub(super) fn read(block: &Block, sink: &mut Sink) -> Vec<Bundle> {
         let pasted = PemText { text: as_file(&text[range.clone()]), is_exact: false };
         found.push((range, bundle(run, pasted, |offset| lines.at(offset), sink)));
     }
+    // An END line above the first BEGIN is what is left of a file whose top was cut off.
+    if let Some((range, first)) = found.first_mut() {
+        first.is_whole &= !text[..range.start].contains("-----END CERTIFICATE");
+    }
     for range in encoded_runs(text) {
         let Some(bytes) = pem::decode(&text[range.clone()]) else { continue };
         let decoded = String::from_utf8_lossy(&bytes).into_owned();

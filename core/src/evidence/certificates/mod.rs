@@ -7,7 +7,7 @@ mod s_client;
 mod transcript;
 
 use super::{Block, Line, Sink};
-use crate::facts::certificates::{Bundle, Purpose, TokenHash};
+use crate::facts::certificates::{Bundle, PublishedHash, Purpose, TokenHash};
 use crate::pki::checksum;
 
 pub(super) fn read(block: &Block, sink: &mut Sink) {
@@ -15,6 +15,7 @@ pub(super) fn read(block: &Block, sink: &mut Sink) {
         return;
     }
     read_token_hashes(block, sink);
+    read_published_hash(block, sink);
     let encoded = embedded::read(block, sink);
     let mut described = described::read(block);
     let bundles = if s_client::printed(block) {
@@ -61,5 +62,25 @@ fn read_token_hashes(block: &Block, sink: &mut Sink) {
             let is_servers = is_token_file && text.starts_with("K10");
             sink.add(TokenHash { hash: hash.to_owned(), is_servers }, line.quote());
         }
+    }
+}
+
+/// Of the many ways to hash `cacerts`, only these two give the bytes that an agent hashes.
+fn read_published_hash(block: &Block, sink: &mut Sink) {
+    let Some(command) = block.command().filter(|command| command.contains("| sha256sum")) else {
+        return;
+    };
+    let Some(url) = purpose::url(block) else { return };
+    let is_faithful = match command.matches('|').count() {
+        1 => url.path == "/cacerts",
+        2 => url.path == "/v3/settings/cacerts" && command.contains("jq -r"),
+        _ => false,
+    };
+    let hash = block.lines().find_map(|line| {
+        let word = line.text.split_whitespace().next().filter(|word| checksum::is_sha256(word))?;
+        Some((word.to_owned(), line.quote()))
+    });
+    if let Some((hash, quote)) = hash.filter(|_| is_faithful) {
+        sink.add(PublishedHash { address: url.address, hash }, quote);
     }
 }

@@ -23,7 +23,7 @@ pub(super) const PAGES: [&str; 3] = ["/cacerts", "/v3/settings/cacerts", INSTALL
 /// Go's limit.
 const MAX_REQUESTS: usize = 10;
 /// Enough for a `cacerts` that holds a whole system store.
-const MAX_BODY: usize = 512 * 1024;
+const MAX_BODY: usize = 256 * 1024;
 
 pub(super) struct Exchange {
     /// The page that was wanted, which after a redirect is not the path.

@@ -4,7 +4,7 @@ use super::scene::{Checksum, Scene, identity};
 use super::{Claim, Claims};
 use crate::catalog::{Confidence, Severity};
 use crate::facts::Quote;
-use crate::facts::certificates::{Bundle, PemText, Purpose, TokenHash};
+use crate::facts::certificates::{Bundle, PemText, PublishedHash, Purpose, TokenHash};
 use crate::pki::checksum::{self, Slip};
 use crate::pki::{Certificate, pem};
 
@@ -15,7 +15,11 @@ pub(super) fn judge(scene: &Scene<'_>, claims: &mut Claims) {
         .iter()
         .rfind(|bundle| matches!(bundle.purpose, Purpose::Served { .. } | Purpose::Serving { .. }));
     let leaf = leaf.map(|chain| &chain.certificates[0].fact);
-    if let Some(claim) = ranchers_ca(scene).and_then(|ca| checksum_claim(&given, ca, leaf)) {
+    let mismatch = match ranchers_ca(scene) {
+        Some(ca) => checksum_claim(&given, ca, leaf),
+        None => hash_claim(scene, &given),
+    };
+    if let Some(claim) = mismatch {
         let about = scene.rancher().iter().fold(claim, Claim::about);
         claims.add(scene.soften_if_connected(about));
     }
@@ -58,6 +62,20 @@ pub(super) fn checksum_claim(
         None if text.is_exact => claim,
         None => claim.note("certificates.pasted-ca"),
     })
+}
+
+/// The user hashed the published CA, and did not show it.
+fn hash_claim(scene: &Scene<'_>, given: &[Checksum<'_>]) -> Option<Claim> {
+    let published = scene.case.facts.all::<PublishedHash>().iter().rfind(|published| {
+        scene.rancher().is_none_or(|rancher| *rancher == published.address)
+            && !checksum::is_of_nothing(&published.hash)
+    })?;
+    let last = given.last().filter(|_| given.iter().all(|given| given.value != published.hash))?;
+    let claim = Claim::error("tls.ca-checksum-mismatch", Confidence::Likely)
+        .value("right", &published.hash)
+        .value("given", last.value)
+        .note("certificates.checksum");
+    Some(last.quote.into_iter().fold(claim, Claim::cite).cite(&published.quote))
 }
 
 fn tokens(scene: &Scene<'_>, claims: &mut Claims) {

@@ -93,9 +93,20 @@ fn own(
         Fault::NotYetValid(start) if start.duration_since(time).as_hours() < 14 => return None,
         _ => ("tls.clock-skew", scene.is_failing_with(ErrorKind::NotYetValid)),
     };
-    let was_picked_out = certificate.quote.place.bundle.is_empty() && scene.bundles.len() <= 2;
-    let severity = if is_borne_out || was_picked_out { Severity::Error } else { Severity::Warning };
+    let is_broken = is_borne_out || are_most_out_of_date(scene, &certificate.quote, time);
+    let severity = if is_broken { Severity::Error } else { Severity::Warning };
     Some(Claim { severity, ..out_of_date(scene, cause, certificate, &fault, time) })
+}
+
+/// A node's certificates are issued together, so a lone stale one among them is a leftover.
+fn are_most_out_of_date(scene: &Scene<'_>, beside: &Quote, time: Timestamp) -> bool {
+    let files = scene.bundles.iter().filter(|file| matches!(file.purpose, Purpose::Cluster(_)));
+    let own = files.map(|file| &file.certificates[0]).filter(|first| {
+        first.quote.place.bundle == beside.place.bundle && first.is_ca != Some(true)
+    });
+    let stale = own.clone().filter(|first| pki::date_fault(first, time).is_some()).count();
+    let was_picked_out = beside.place.bundle.is_empty();
+    2 * stale >= own.count() && (was_picked_out || stale > 2)
 }
 
 fn out_of_date(
