@@ -40,12 +40,16 @@ pub(super) fn read(block: &Block, sink: &mut Sink) -> Vec<Bundle> {
         ));
     }
     found.sort_by_key(|(range, _)| range.start);
-    let with_purpose = |(range, bundle): (Range<usize>, Bundle)| {
+    let with_purpose = |(index, (range, bundle)): (usize, (Range<usize>, Bundle))| {
         let field = Field::around(text, range);
-        let purpose = purpose::of(block, field.as_ref(), bundle.certificates.first()?);
+        let purpose = match purpose::of(block, field.as_ref(), bundle.certificates.first()?) {
+            // A request has one answer. What follows it was pasted without its own command.
+            Purpose::Published(Some(_)) if index > 0 => Purpose::Other,
+            purpose => purpose,
+        };
         Some(Bundle { purpose, ..bundle })
     };
-    found.into_iter().filter_map(with_purpose).collect()
+    found.into_iter().enumerate().filter_map(with_purpose).collect()
 }
 
 /// The certificates of a file whose every byte is known, and which starts at `line`.
