@@ -70,10 +70,7 @@ fn a_described_pod_gives_its_host_ports_and_node() {
          Containers:\n  main:\n    Host Ports:  80/TCP, 443/UDP, 0/TCP\n",
     );
     let [port] = &ports[..] else { panic!("{ports:?}") };
-    assert_eq!(
-        (port.port, port.node.as_deref(), port.host_network, port.quote.line),
-        (80, Some("alder"), false, 8)
-    );
+    assert_eq!((port.port, port.node.as_deref(), port.quote.line), (80, Some("alder"), 8));
 }
 
 #[test]

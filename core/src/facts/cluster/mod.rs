@@ -53,7 +53,6 @@ pub(crate) struct Condition {
     pub(crate) kind: String,
     /// `None` for `Unknown`.
     pub(crate) holds: Option<bool>,
-    pub(crate) reason: String,
     pub(crate) message: String,
     pub(crate) since: Option<Timestamp>,
 }

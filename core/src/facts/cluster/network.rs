@@ -8,7 +8,6 @@ use crate::facts::{Fact, Seen};
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Service {
     pub(crate) name: Name,
-    pub(crate) is_load_balancer: bool,
     pub(crate) cluster_ips: Vec<Seen<IpAddr>>,
     /// `externalIPs`, and a load balancer's addresses unless their `ipMode` is `Proxy`: those that
     /// kube-proxy captures on every node.

@@ -2,7 +2,6 @@
 
 use std::net::IpAddr;
 
-use ipnet::IpNet;
 use jiff::{SignedDuration, Timestamp};
 
 use super::Condition;
@@ -12,13 +11,12 @@ use crate::facts::{Fact, Seen};
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Node {
     pub(crate) name: String,
-    /// The `Ready` condition. From a table it has no reason, message or time.
+    /// The `Ready` condition. From a table it has no message or time.
     pub(crate) ready: Option<Seen<Condition>>,
     /// The other conditions that report trouble now, such as `DiskPressure`.
     pub(crate) pressure: Vec<Seen<Condition>>,
     pub(crate) internal_ips: Vec<Seen<IpAddr>>,
     pub(crate) external_ips: Vec<Seen<IpAddr>>,
-    pub(crate) pod_cidrs: Vec<Seen<IpNet>>,
     /// `control-plane`, `etcd` or `worker`, whichever spelling the labels had.
     pub(crate) roles: Vec<String>,
     /// The kubelet's, such as `v1.31.4+rke2r1`.
@@ -32,8 +30,6 @@ pub(crate) struct Node {
     pub(crate) is_machine: bool,
     /// The `node-args` annotation of K3s and RKE2: the subcommand, then flags and values apart.
     pub(crate) args: Option<Seen<Vec<String>>>,
-    /// Their `node-env` annotation.
-    pub(crate) environment: Option<Seen<Vec<(String, String)>>>,
     pub(crate) created: Option<Timestamp>,
     /// From a table, which shows no time.
     pub(crate) age: Option<SignedDuration>,

@@ -193,31 +193,25 @@ fn is_rancher_server(name: &str) -> bool {
     name == "rancher" || generated.is_some_and(|rest| !rest.contains(['a', 'e', 'i', 'o', 'u']))
 }
 
-/// A port that a pod, or a controller's template, takes on its node; applications' too. Its quote
-/// is the line with the port.
+/// A port that a pod, or a controller's template, takes on its node by a NAT rule; applications'
+/// too. A pod on the host's network has no such rule. Its quote is the line with the port.
 #[derive(Clone, Debug)]
 pub(crate) struct HostPort {
-    pub(crate) owner: Name,
     /// `None` for a template.
     pub(crate) node: Option<String>,
     pub(crate) node_ip: Option<IpAddr>,
     pub(crate) port: u16,
-    /// The pod binds the port itself, so there is no NAT rule. `describe` does not show this.
-    pub(crate) host_network: bool,
 }
 
 impl Fact for HostPort {}
 
-/// What decides how a pod of Rancher or one of its agents sees the network.
+/// The proxy settings of Rancher or one of its agents.
 #[derive(Clone, Debug)]
 pub(crate) struct PodSpec {
     pub(crate) owner: Name,
     pub(crate) component: Component,
-    pub(crate) host_network: bool,
-    pub(crate) dns_policy: Option<Seen<String>>,
     /// `HTTP_PROXY`, `HTTPS_PROXY` and `NO_PROXY` in either case, as name and value.
     pub(crate) proxy: Vec<Seen<(String, String)>>,
-    pub(crate) args: Vec<Seen<String>>,
 }
 
 impl Fact for PodSpec {}
@@ -225,8 +219,6 @@ impl Fact for PodSpec {}
 /// An entry of `hostAliases`. Its quote is the line with the address.
 #[derive(Clone, Debug)]
 pub(crate) struct HostAlias {
-    /// Empty in a bare patch.
-    pub(crate) owner: Name,
     /// As written: it may be a placeholder.
     pub(crate) ip: String,
     pub(crate) names: Vec<String>,

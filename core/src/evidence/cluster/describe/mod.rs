@@ -155,7 +155,6 @@ impl<'a> Description<'a> {
         let ports = self.all("Port").filter_map(|row| row.value.rsplit(' ').next());
         let service = Service {
             name: self.name.clone(),
-            is_load_balancer: self.value("Type") == "LoadBalancer",
             cluster_ips: addresses(&[if self.has("IPs") { "IPs" } else { "IP" }]),
             external_ips: addresses(&["External IPs", "LoadBalancer Ingress"]),
             ports: ports.flat_map(cells::tcp_ports).collect(),

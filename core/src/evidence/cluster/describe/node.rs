@@ -13,15 +13,11 @@ pub(super) fn read(description: &Description<'_>, sink: &mut Sink) -> bool {
     };
     let taints = description.list("Taints").filter(|row| row.value.contains(':'));
     let key = |row: Row<'_>| row.seen(row.value.split([':', '=']).next().unwrap_or("").to_owned());
-    let cidrs = description.all("PodCIDRs").flat_map(|row| {
-        row.value.split(',').filter_map(move |cidr| Some(row.seen(cidr.parse().ok()?)))
-    });
     let is_whole = description.has("Non-terminated Pods");
     let mut node = Node {
         name: description.name.name.clone(),
         internal_ips: addresses("InternalIP"),
         external_ips: addresses("ExternalIP"),
-        pod_cidrs: cidrs.collect(),
         roles: cells::roles(description.value("Roles").split(',')),
         version: description.get("Kubelet Version").map(|row| row.seen(row.value.to_owned())),
         taints: taints.map(key).collect(),
@@ -68,7 +64,6 @@ fn condition(text: &str) -> Option<Condition> {
     Some(Condition {
         kind: kind.to_owned(),
         holds: cells::truth(status),
-        reason: words.get(12).copied().unwrap_or_default().to_owned(),
         message: words.get(13..).unwrap_or_default().join(" "),
         since: Some(since),
     })

@@ -108,9 +108,11 @@ fn template(description: &Description<'_>, sink: &mut Sink) {
     let node_ip = description.value("Node").split_once('/').and_then(|(_, ip)| ip.parse().ok());
     let host_network = node_ip.is_some() && description.value("IP").parse().ok() == node_ip;
     for row in description.all("Host Port").chain(description.all("Host Ports")) {
-        for port in cells::tcp_ports(row.value).into_iter().filter(|port| *port != 0) {
+        for port in
+            cells::tcp_ports(row.value).into_iter().filter(|port| *port != 0 && !host_network)
+        {
             let node = node_name(description).map(str::to_owned);
-            let port = HostPort { owner: owner.clone(), node, node_ip, port, host_network };
+            let port = HostPort { node, node_ip, port };
             sink.add(port, row.line.quote());
         }
     }
@@ -125,13 +127,6 @@ fn template(description: &Description<'_>, sink: &mut Sink) {
         .map(|row| row.seen((row.label.to_owned(), row.value.to_owned())))
         .collect();
     let Some(component) = pods::configured(owner, &variables) else { return };
-    let spec = PodSpec {
-        owner: owner.clone(),
-        component,
-        host_network,
-        dns_policy: None,
-        proxy: Vec::new(),
-        args: description.list("Args").skip(1).map(|row| row.seen(row.value.to_owned())).collect(),
-    };
+    let spec = PodSpec { owner: owner.clone(), component, proxy: Vec::new() };
     pods::add_settings(Seen { fact: spec, quote: description.quote() }, variables, sink);
 }

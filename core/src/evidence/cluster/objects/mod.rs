@@ -158,7 +158,6 @@ fn conditions(list: Value<'_>) -> Vec<Seen<Condition>> {
             let condition = Condition {
                 kind: kind.text().into_owned(),
                 holds: cells::truth(&record.get("status").text()),
-                reason: reason.text().into_owned(),
                 message: crate::facts::Quote::clip(&message.text()).to_owned(),
                 since: time("lastTransitionTime").or_else(|| time("lastUpdateTime")),
             };

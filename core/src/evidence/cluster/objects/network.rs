@@ -15,7 +15,6 @@ pub(super) fn service(object: &Object<'_>, sink: &mut Sink) {
     external_ips.extend(captured.filter_map(|entry| entry.get("ip").parse_seen()));
     let service = Service {
         name: object.name.clone(),
-        is_load_balancer: spec.get("type").is("LoadBalancer"),
         cluster_ips,
         external_ips,
         ports: ports(spec.get("ports")),

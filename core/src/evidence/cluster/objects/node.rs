@@ -1,7 +1,5 @@
 //! Nodes.
 
-use std::collections::BTreeMap;
-
 use super::{About, Object, Sink, Value, cells, messages};
 use crate::facts::Seen;
 use crate::facts::cluster::Node;
@@ -13,7 +11,6 @@ pub(super) fn read(object: &Object<'_>, sink: &mut Sink) {
     let mut node = Node {
         name: object.name.name.clone(),
         roles: cells::roles(roles),
-        pod_cidrs: spec.get("podCIDRs").scalars().filter_map(Value::parse_seen).collect(),
         version: status.get("nodeInfo").get("kubeletVersion").parse_seen(),
         cordoned: spec.get("unschedulable").is("true"),
         has_provider_id: status.get("nodeInfo").exists().then(|| !spec.get("providerID").is("")),
@@ -44,16 +41,12 @@ pub(super) fn fragment(object: &Object<'_>, sink: &mut Sink) {
 }
 
 fn configuration(object: &Object<'_>) -> Node {
-    let annotation = |suffix| object.root.descendants().find(|field| is_named(*field, suffix));
+    let is_args =
+        |field: &Value<'_>| matches!(field.key(), "k3s.io/node-args" | "rke2.io/node-args");
     let taints = object.spec.get("taints").records(&["effect", "key", "timeAdded", "value"]);
-    let environment = |field: Value<'_>| {
-        let variables: BTreeMap<String, String> = serde_json::from_str(&field.text()).ok()?;
-        Some(field.seen(variables.into_iter().collect()))
-    };
     Node {
         taints: taints.into_iter().filter_map(|taint| taint.get("key").parse_seen()).collect(),
-        args: annotation("node-args").and_then(args),
-        environment: annotation("node-env").and_then(environment),
+        args: object.root.descendants().find(is_args).and_then(args),
         ..Node::default()
     }
 }
@@ -63,8 +56,4 @@ fn args(field: Value<'_>) -> Option<Seen<Vec<String>>> {
     let mut args = cells::node_args(&field.text());
     args.extend(field.scalars().filter_map(Value::string));
     (!args.is_empty()).then(|| field.seen(args))
-}
-
-fn is_named(field: Value<'_>, name: &str) -> bool {
-    matches!(field.key().strip_suffix(name), Some("k3s.io/" | "rke2.io/"))
 }

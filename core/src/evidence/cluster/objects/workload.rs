@@ -123,29 +123,19 @@ pub(super) fn template(object: &Object<'_>, spec: Value<'_>, sink: &mut Sink) {
     let host_network = spec.find("hostNetwork").is("true");
     for field in spec.descendants().filter(|field| field.key() == "hostPort") {
         let is_udp = [field.next(), field.next().next()].iter().any(|next| next.is("UDP"));
-        let Some(port) = field.parse().filter(|_| !is_udp) else { continue };
+        let Some(port) = field.parse().filter(|_| !is_udp && !host_network) else { continue };
         let node = spec.get("nodeName").string();
         let node_ip = object.status.get("hostIP").parse();
-        sink.add(
-            HostPort { owner: owner.clone(), node, node_ip, port, host_network },
-            field.quote(),
-        );
+        sink.add(HostPort { node, node_ip, port }, field.quote());
     }
 
     let variables = variables(spec);
     let component = pods::configured(owner, &variables);
     if component.is_some() || owner.name.is_empty() {
-        host_aliases(object, spec.find("hostAliases"), sink);
+        host_aliases(spec.find("hostAliases"), sink);
     }
     let Some(component) = component else { return };
-    let settings = PodSpec {
-        owner: owner.clone(),
-        component,
-        host_network,
-        dns_policy: spec.find("dnsPolicy").parse_seen(),
-        proxy: Vec::new(),
-        args: spec.find("args").scalars().filter_map(Value::parse_seen).collect(),
-    };
+    let settings = PodSpec { owner: owner.clone(), component, proxy: Vec::new() };
     pods::add_settings(object.title.seen(settings), variables, sink);
 }
 
@@ -163,13 +153,12 @@ fn variables(spec: Value<'_>) -> Vec<Variable> {
         .collect()
 }
 
-fn host_aliases(object: &Object<'_>, list: Value<'_>, sink: &mut Sink) {
+fn host_aliases(list: Value<'_>, sink: &mut Sink) {
     let is_part = |field: &Value<'_>| matches!(field.key(), "" | "ip" | "hostnames");
     let fields = || list.descendants().take_while(is_part);
     let hostnames = fields().filter(|field| field.key() == "hostnames");
     for (ip, hostnames) in fields().filter(|field| field.key() == "ip").zip(hostnames) {
         let alias = HostAlias {
-            owner: object.name.clone(),
             ip: ip.text().into_owned(),
             names: hostnames.scalars().filter_map(Value::string).collect(),
         };

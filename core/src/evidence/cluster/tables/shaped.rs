@@ -124,12 +124,11 @@ fn node(row: &Row<'_>, at: usize, sink: &mut Sink) -> Option<()> {
 
 /// `NAME TYPE CLUSTER-IP EXTERNAL-IP PORT(S) AGE`
 fn service(row: &Row<'_>, at: usize, sink: &mut Sink) -> Option<()> {
-    let [kind, cluster_ip, external_ips, ports, ..] = row.words[at..] else { return None };
+    let [_, cluster_ip, external_ips, ports, ..] = row.words[at..] else { return None };
     let name = row.name(at).filter(|_| ports.contains('/') || ports == "<none>")?;
     let quote = row.line.quote();
     let service = Service {
         name,
-        is_load_balancer: kind == "LoadBalancer",
         cluster_ips: cells::addresses(cluster_ip, &quote),
         external_ips: cells::addresses(external_ips, &quote),
         ports: cells::tcp_ports(ports),
