@@ -34,9 +34,12 @@ impl Catalog {
                 format!("example {number} wins"),
                 (!wins).then(|| format!("got {}", list(&findings))),
             ));
+            let severity = findings.first().map(|first| first.severity);
             if let Some(near_miss) = &example.near_miss {
                 let findings = self.findings(near_miss);
-                let wins = findings.first().is_some_and(|first| first.id == cause.id);
+                let wins = findings
+                    .first()
+                    .is_some_and(|first| first.id == cause.id && Some(first.severity) >= severity);
                 outcomes.push((
                     format!("near miss {number} does not"),
                     wins.then(|| format!("got {}", list(&findings))),

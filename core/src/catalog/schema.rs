@@ -93,6 +93,8 @@ pub(crate) struct Pattern {
     pub(crate) confidence: Confidence,
     pub(crate) severity: Severity,
     pub(crate) transient: bool,
+    pub(crate) excerpt: bool,
+    pub(crate) no_error: bool,
     #[serde(alias = "why")]
     pub(crate) note: Option<Phrase>,
 }

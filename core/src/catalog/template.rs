@@ -108,7 +108,11 @@ impl Template {
                     // An empty gap between two spaces leaves one space for both.
                     let from = after
                         - usize::from(literal.starts_with(' ') && lower[..after].ends_with(' '));
-                    let start = from + lower[from..].find(literal)?;
+                    let Some(found) = lower[from..].find(literal) else {
+                        return (end.is_some() && is_cut_in(&lower[from..], literal))
+                            .then_some(captures);
+                    };
+                    let start = from + found;
                     if let Some(name) = open.take() {
                         let gap = &text[after.min(start)..start];
                         captures.push((
@@ -145,6 +149,12 @@ impl Template {
             parts
         })
     }
+}
+
+/// Whether a pager or an excerpt cut `text` off well inside `literal`.
+pub(crate) fn is_cut_in(text: &str, literal: &str) -> bool {
+    let text = text.trim_end_matches(['>', '$', '…', '.', '`', ' ']).as_bytes();
+    (MIN_LITERAL..literal.len()).any(|length| text.ends_with(&literal.as_bytes()[..length]))
 }
 
 fn next_gap(text: &str) -> Option<Range<usize>> {

@@ -277,7 +277,7 @@ impl SourceReader {
             self.count(
                 line.number,
                 message.as_bytes(),
-                if line.is_claimed() { Voice::Aside } else { Voice::Logged },
+                if line.is_claimed() { Voice::Claimed } else { Voice::Logged },
             );
         }
     }
@@ -305,7 +305,7 @@ impl SourceReader {
             self.block.command_line = Some(number);
             self.transcript =
                 Some((Transcript::default(), Quote::new(&self.section.place, number, &text)));
-            self.count(number, text.as_bytes(), Voice::Aside);
+            self.count(number, text.as_bytes(), Voice::Command);
         }
     }
 

@@ -19,8 +19,16 @@ pub(crate) enum Voice {
     Logged,
     /// It held when the evidence was collected.
     State,
-    /// A command or a line that a reader took: context for a signature, never its proof.
-    Aside,
+    /// A reader took the line as part of a table or the like.
+    Claimed,
+    /// The user typed it: context for a signature, never its proof.
+    Command,
+}
+
+impl Voice {
+    pub(crate) fn is_program(self) -> bool {
+        matches!(self, Self::Logged | Self::State)
+    }
 }
 
 /// All the lines of one shape from one program. Its quote is the last of them.

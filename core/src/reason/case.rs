@@ -90,9 +90,9 @@ impl<'a> Case<'a> {
             quote: &seen.quote,
             text: haystack.text(),
             last_seen: timeline.shown(seen.run.last),
-            failure: grammar::read(haystack).filter(|_| seen.voice != Voice::Aside),
+            failure: grammar::read(haystack).filter(|_| seen.voice.is_program()),
             target: Target::Unknown,
-            is_current: seen.voice != Voice::Aside,
+            is_current: seen.voice.is_program(),
             message: &seen.fact,
             haystack,
             is_excerpt: is_few_sources
@@ -113,7 +113,7 @@ impl<'a> Case<'a> {
                     holders.push(index);
                 }
             });
-            if event.message.voice != Voice::Aside {
+            if event.message.voice.is_program() {
                 by_line.insert((event.quote.place.source.as_str(), event.quote.line), index);
             }
         }

@@ -27,6 +27,8 @@ pub(crate) struct Claim {
 pub(super) enum Weight {
     /// A connection error whose target is unknown.
     Guess,
+    /// A line that would mean little in a long log, but that someone chose to show.
+    Hint,
     /// A line that healthy systems log too, for a while.
     Transient,
     /// A connection error with a known target.

@@ -23,7 +23,13 @@ pub(super) fn pattern<'a>(case: &Case<'a>, pattern: &'a Pattern) -> Vec<(usize, 
     };
     found.retain_mut(|(index, captures)| {
         let event = &case.events[*index];
-        has_error(event, pattern)
+        let is_heard = if pattern.excerpt {
+            event.is_excerpt && event.message.voice != Voice::Command
+        } else {
+            event.message.voice.is_program()
+        };
+        is_heard
+            && has_error(event, pattern)
             && qualifies(event, &pattern.with, &pattern.unless, captures)
             && pattern.slower_than.is_none_or(|limit| is_slower(captures, limit))
     });
@@ -40,7 +46,8 @@ pub(super) fn pattern<'a>(case: &Case<'a>, pattern: &'a Pattern) -> Vec<(usize, 
 pub(super) fn success<'a>(case: &Case<'a>, success: &'a Success) -> Vec<(usize, Captures<'a>)> {
     let mut found = case.find(&success.text);
     found.retain_mut(|(index, captures)| {
-        qualifies(&case.events[*index], &success.with, &success.unless, captures)
+        case.events[*index].message.voice.is_program()
+            && qualifies(&case.events[*index], &success.with, &success.unless, captures)
     });
     found
 }
@@ -51,9 +58,7 @@ fn qualifies<'a>(
     unless: &[Template],
     captures: &mut Captures<'a>,
 ) -> bool {
-    if event.message.voice == Voice::Aside
-        || unless.iter().any(|template| template.is_in(event.haystack))
-    {
+    if unless.iter().any(|template| template.is_in(event.haystack)) {
         return false;
     }
     with.is_empty()
@@ -69,7 +74,8 @@ fn has_error(event: &Event<'_>, pattern: &Pattern) -> bool {
         allowed.is_empty() || value.is_some_and(|value| allowed.contains(&value))
     }
     let failure = event.failure.as_ref();
-    allows(&pattern.error, failure.map(|failure| failure.kind))
+    !(pattern.no_error && failure.is_some())
+        && allows(&pattern.error, failure.map(|failure| failure.kind))
         && allows(&pattern.status, failure.and_then(|failure| failure.status))
         && allows(&pattern.target, failure.map(|_| event.target))
 }

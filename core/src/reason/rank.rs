@@ -73,9 +73,13 @@ pub(super) fn rank<'a>(case: &Case<'a>, mut candidates: Vec<Candidate<'a>>) -> V
 /// What stands above what, whatever the confidence: causes, then hints, then signs of being stuck.
 fn tier(candidate: &Candidate<'_>) -> u8 {
     match (candidate.cause.role, candidate.weight) {
-        (Role::Symptom, Weight::Guess | Weight::Transient) => 0,
+        (Role::Symptom, Weight::Guess | Weight::Hint | Weight::Transient) => 0,
         (Role::Symptom, _) => 1,
-        (_, Weight::Guess | Weight::Transient) if candidate.confidence < Confidence::Confirmed => 2,
+        (_, Weight::Guess | Weight::Hint | Weight::Transient)
+            if candidate.confidence < Confidence::Confirmed =>
+        {
+            2
+        }
         _ => 3,
     }
 }

@@ -2,9 +2,10 @@
 
 use super::case::{Case, Event, captured};
 use super::claim::Weight;
-use super::standing::{Match, Matches, Standing};
+use super::standing::{Match, Matches, Proof, Standing};
 use super::{Claim, Claims, course};
 use crate::catalog::{Confidence, Role, Severity, Target};
+use crate::facts::log::Level;
 
 /// How long before its symptoms began a cause may have been logged for the last time.
 const LEAD_TIME: i64 = 300;
@@ -20,7 +21,7 @@ pub(super) fn claim(case: &Case<'_>, matches: &Matches<'_>, claims: &mut Claims)
     {
         let live: Vec<_> = of_signature
             .iter()
-            .filter_map(|found| Some((found, severity(case, found, &current)?)))
+            .filter_map(|found| Some((found, severity(case, found, &current, &matches.proofs)?)))
             .collect();
         let lines: u64 =
             live.iter().map(|(found, _)| recent_lines(&case.events[found.event])).sum();
@@ -32,12 +33,20 @@ pub(super) fn claim(case: &Case<'_>, matches: &Matches<'_>, claims: &mut Claims)
 }
 
 /// What the match amounts to now, if anything.
-fn severity(case: &Case<'_>, found: &Match<'_>, current: &[&Match<'_>]) -> Option<Severity> {
+fn severity(
+    case: &Case<'_>,
+    found: &Match<'_>,
+    current: &[&Match<'_>],
+    proofs: &[Proof<'_>],
+) -> Option<Severity> {
     let (signature, event) = (found.signature, &case.events[found.event]);
     let is_guess = weight(found, event) == Weight::Guess;
     match found.standing {
         Standing::Current if is_guess && !event.is_excerpt => None,
         Standing::Current if !event.is_excerpt && is_idle_guess(found, current) => None,
+        Standing::Current if event.is_excerpt && is_still_starting(case, found, proofs) => {
+            Some(Severity::Warning)
+        }
         Standing::Current => Some(signature.severity),
         // A symptom says that things are stuck, which the state of the cluster refutes.
         Standing::Background => {
@@ -72,6 +81,22 @@ fn is_context(case: &Case<'_>, fault: &Match<'_>, found: &Match<'_>) -> bool {
         && found.signature.context.iter().any(|template| template.is_in(haystack))
 }
 
+/// Whether the line only says "not yet", within moments of a step that went well. Waiting is then the
+/// answer.
+fn is_still_starting(case: &Case<'_>, found: &Match<'_>, proofs: &[Proof<'_>]) -> bool {
+    const MOMENTS: i64 = 60;
+    let event = &case.events[found.event];
+    let is_recent = |proof: &Proof<'_>| {
+        let success = &case.events[proof.event];
+        let seconds = case.timeline.between(success.message.run.first, event.message.run.last);
+        success.is_beside(event) && seconds.is_some_and(|seconds| seconds.abs() <= MOMENTS)
+    };
+    found.signature.transient
+        && found.cause.role == Role::Symptom
+        && event.message.level == Level::Routine
+        && proofs.iter().any(is_recent)
+}
+
 /// Whether a cause that was logged once, at start, set off a symptom that still goes on.
 fn led_to(case: &Case<'_>, root: &Match<'_>, symptom: &Match<'_>) -> bool {
     let (said, felt) = (&case.events[root.event], &case.events[symptom.event]);
@@ -94,6 +119,7 @@ fn recent_lines(event: &Event<'_>) -> u64 {
 
 fn weight(found: &Match<'_>, event: &Event<'_>) -> Weight {
     match (found.signature.text.is_empty(), event.target) {
+        _ if found.signature.excerpt && !found.signature.text.is_empty() => Weight::Hint,
         (true, Target::Unknown | Target::Loopback) if found.signature.with.is_empty() => {
             Weight::Guess
         }

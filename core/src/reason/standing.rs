@@ -84,9 +84,9 @@ pub(super) fn judge<'a>(case: &mut Case<'a>, claims: &Claims) -> Matches<'a> {
         .iter()
         .flat_map(|cause| cause.signatures.iter().map(move |signature| (cause, signature)))
     {
-        let found = matching::pattern(case, signature)
-            .into_iter()
-            .filter(|(index, _)| !is_harmless[*index]);
+        let found = matching::pattern(case, signature).into_iter().filter(|(index, _)| {
+            !is_harmless[*index] || (signature.excerpt && !signature.text.is_empty())
+        });
         signatures.extend(found.map(|(event, captures)| {
             let standing = judge.standing(&case.events[event], Some((cause, signature)), &captures);
             Match { cause, signature, event, captures, standing }

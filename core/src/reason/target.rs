@@ -37,11 +37,15 @@ pub(super) fn assign(case: &mut Case<'_>) {
         // curl prints its error on a line of its own, beside the script's word on what it was doing.
         let beside_curl = || {
             neighbours(&case.events, index)
-                .filter(|_| event.text.starts_with("curl: ("))
+                .filter(|_| event.text.contains("curl: ("))
                 .find_map(|other| attempts[other])
         };
         let stated = attempts[index].or_else(beside_curl);
-        let target = by_path(&failure, event)
+        // Rancher's Service may lie in any range, and is asked for the same paths as Rancher.
+        let is_private = matches!(failure.address().and_then(Address::ip), Some(IpAddr::V4(ip)) if ip.is_private());
+        let target = stated
+            .filter(|&target| target == Target::RancherService && is_private)
+            .or_else(|| by_path(&failure, event))
             .or_else(|| by_cluster_address(&failure))
             .or_else(|| is_tunnel.then(|| by_tunnel_port(&failure, event)))
             .or_else(|| by_rancher_host(&failure, case.rancher_url.as_ref()))

@@ -31,7 +31,7 @@ pub(super) fn conclusion(
     let distro = values::distro(case, &claims);
     let has_standing_error = matches.signatures.iter().any(|found| {
         matches!(found.standing, Standing::Current)
-            && found.signature.severity == Severity::Error
+            && (found.signature.severity == Severity::Error || found.signature.excerpt)
             && found.signature.at_least <= 1
             && case.events[found.event].is_excerpt
             && !case.options.ignore.contains(&found.cause.id)
@@ -228,7 +228,7 @@ fn unexplained(case: &Case<'_>, ranked: &[Ranked<'_>], matches: &Matches<'_>) ->
         .collect();
     let errors = case.events.iter().enumerate().filter(|(index, event)| {
         event.message.level > Level::Routine
-            && event.message.voice != Voice::Aside
+            && event.message.voice.is_program()
             && !known.contains(index)
     });
     let mut errors: Vec<&Event<'_>> = errors.map(|(_, event)| event).collect();

@@ -74,7 +74,7 @@ impl<'a> Envelope<'a> {
             }
             _ => None,
         };
-        known.or_else(|| self.syslog(bytes))
+        known.or_else(|| self.syslog(bytes)).or_else(|| self.lone_tag(bytes))
     }
 
     fn note(&mut self, stamp: Stamp) {
@@ -96,6 +96,19 @@ impl<'a> Envelope<'a> {
         let (stamp, rest) = clock::syslog(bytes)?;
         let rest = self.syslog_tag(rest.strip_prefix(b" ")?).unwrap_or(rest);
         Some(self.stamped(stamp, rest))
+    }
+
+    /// `process[pid]: `, perhaps behind its host, where someone has cut the date off.
+    fn lone_tag(&mut self, bytes: &'a [u8]) -> Option<Layer<'a>> {
+        if self.is_log {
+            return None;
+        }
+        if has_syslog_tag(bytes) {
+            return self.syslog_tag(bytes).map(Layer::Transport);
+        }
+        let (tag, rest) = word(bytes, 64).filter(|(tag, _)| is_tag_with_pid(tag))?;
+        self.process = &tag[..memchr(b'[', tag)?];
+        Some(Layer::Transport(rest))
     }
 
     /// `host process[pid]: `.
@@ -237,7 +250,11 @@ impl<'a> Envelope<'a> {
 
 fn has_syslog_tag(bytes: &[u8]) -> bool {
     let tag = word(bytes, 255).and_then(|(_, rest)| word(rest, 64));
-    tag.is_some_and(|(tag, _)| matches!(tag, b"kernel:" | [_, .., b'0'..=b'9', b']', b':']))
+    tag.is_some_and(|(tag, _)| tag == b"kernel:" || is_tag_with_pid(tag))
+}
+
+fn is_tag_with_pid(word: &[u8]) -> bool {
+    matches!(word, [b'a'..=b'z' | b'A'..=b'Z', .., b'0'..=b'9', b']', b':'])
 }
 
 fn is_level(name: &[u8]) -> bool {

@@ -3,8 +3,9 @@
 //! Errors nest from left to right, purpose first and cause last:
 //! `Get "https://a/ping": dial tcp: lookup a on 10.43.0.10:53: no such host`.
 
+#[expect(clippy::enum_glob_use, reason = "this file is a table of these kinds")]
 use crate::catalog::ErrorKind::{self, *};
-use crate::catalog::template::Haystack;
+use crate::catalog::template::{Haystack, is_cut_in};
 use crate::facts::message::{Address, Failure, Url};
 
 /// Spellings, most specific first: a proxy's or a resolver's error holds a TCP error inside it.
@@ -20,7 +21,10 @@ const SPELLINGS: &[(ErrorKind, &[&str])] = &[
             "tunnel failed, response 407",
         ],
     ),
-    (ProxyDenied, &["from proxy after connect", "connect tunnel failed"]),
+    (
+        ProxyDenied,
+        &["from proxy after connect", "connect tunnel failed", "failed to do connect handshake"],
+    ),
     (NotYetValid, &["certificate is not yet valid"]),
     (Expired, &["certificate has expired", "peer's certificate has expired"]),
     (
@@ -49,6 +53,7 @@ const SPELLINGS: &[(ErrorKind, &[&str])] = &[
             "certificate issuer is not recognized",
             "certificate issuer has been marked as not trusted",
             "certificate signature failure",
+            "certificate verify failed",
         ],
     ),
     (
@@ -172,6 +177,7 @@ const SPELLINGS: &[(ErrorKind, &[&str])] = &[
         Stalled,
         &[
             "context deadline exceeded",
+            "code = deadlineexceeded",
             "client.timeout exceeded",
             "net/http: request canceled",
             "client connection lost",
@@ -298,7 +304,30 @@ fn classify(text: &str) -> Option<(ErrorKind, usize, Option<u16>)> {
     };
     let bare_eof =
         || text.find("error=eof").or_else(|| text.find("\"eof\"")).map(|at| (Reset, at, None));
-    spelled.or(status).or_else(proxy).or_else(end_of_file).or_else(bare_eof)
+    spelled
+        .or(status)
+        .or_else(proxy)
+        .or_else(end_of_file)
+        .or_else(bare_eof)
+        .or_else(|| cut_short(text))
+}
+
+/// An error whose last words a pager cut off, if only one kind starts that way.
+fn cut_short(text: &str) -> Option<(ErrorKind, usize, Option<u16>)> {
+    let mut kinds = SPELLINGS
+        .iter()
+        .filter(|(_, spellings)| spellings.iter().any(|spelling| is_cut_in(text, spelling)))
+        .map(|(kind, _)| *kind);
+    let is_broken_read = || {
+        text.rsplit_once(": read: ")
+            .is_some_and(|(_, rest)| "connection reset".starts_with(rest.trim_end_matches('>')))
+    };
+    let kind = match (kinds.next(), kinds.next()) {
+        (Some(kind), None) => kind,
+        _ if is_broken_read() => Reset,
+        _ => return None,
+    };
+    Some((kind, text.len(), None))
 }
 
 fn status(text: &str) -> Option<(usize, u16)> {
@@ -346,6 +375,7 @@ fn read_endpoints(text: &str, failure: &mut Failure) {
         let leads = [
             "failed to connect to ",
             "failed connect to ",
+            "* connect to ",
             "in connection to ",
             "to the server ",
             "resolve host: ",

@@ -94,7 +94,7 @@ impl Tally {
         // A fatal line is worth more room than those that crowd it.
         let limit = if envelope.level == Level::Fatal { 3 * room } else { 2 * room };
         if used >= limit || is_full {
-            self.overflowed |= voice != Voice::Aside;
+            self.overflowed |= voice.is_program();
             return;
         }
         let run = if is_crowded {

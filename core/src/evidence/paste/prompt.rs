@@ -71,7 +71,7 @@ pub(crate) struct Prompt<'a> {
 pub(crate) fn recognise(line: &str, is_paste: bool) -> Option<Prompt<'_>> {
     let trimmed = line.trim_start();
     let (host, command) = named_prompt(trimmed).or_else(|| {
-        let marked = ["$ ", "❯ ", "/ # ", "~ # ", "~# ", "~$ "]
+        let marked = ["$ ", "$> ", "❯ ", "/ # ", "~ # ", "~# ", "~$ "]
             .iter()
             .find_map(|mark| trimmed.strip_prefix(mark));
         let weakly_marked = || {
@@ -80,8 +80,20 @@ pub(crate) fn recognise(line: &str, is_paste: bool) -> Option<Prompt<'_>> {
                 .find_map(|mark| trimmed.strip_prefix(mark))
                 .filter(|rest| runs_program(rest))
         };
+        // Any other prompt ends in such a mark, and is short.
+        let unusual = || {
+            let (prompt, rest) = ["]$", "]#", " % ", "❯ ", " ~ ", " $ "]
+                .iter()
+                .find_map(|mark| trimmed.split_once(mark))?;
+            (prompt.len() <= 60 && is_bare_command(rest.trim_start_matches(['%', '#', ' '])))
+                .then(|| rest.trim_start_matches(['%', '#', ' ']))
+        };
         let bare = || Some(line).filter(|line| is_bare_command(line));
-        Some((None, marked.or_else(|| weakly_marked().or_else(bare).filter(|_| is_paste))?))
+        Some((
+            None,
+            marked
+                .or_else(|| is_paste.then(|| weakly_marked().or_else(bare).or_else(unusual))?)?,
+        ))
     })?;
     Some(Prompt { host, command: without_sudo(command.trim()) })
 }
@@ -238,6 +250,7 @@ mod tests {
             ("$ ip a", None),
             ("# ip a", None),
             ("ip a", None),
+            ("me@laptop ~ % ip a", None),
         ] {
             let prompt = recognise(line, true).unwrap();
             assert_eq!((prompt.host, prompt.command), (host, "ip a"), "{line}");
