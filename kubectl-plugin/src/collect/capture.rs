@@ -25,13 +25,27 @@ pub(crate) struct Capture {
     save: Option<PathBuf>,
 }
 
+/// The command that collected the pieces.
+#[derive(Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub(crate) enum Collector {
+    RancherAgent,
+    Endpoint,
+    Node,
+    #[serde(rename = "node --root")]
+    MountedDisk,
+}
+
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
 struct Manifest<'a> {
     format: u32,
     tool: &'a str,
-    command: &'a str,
-    captured: Timestamp,
+    command: Collector,
+    /// A mounted disk has none: it shows when the node stopped, and its last errors would seem to
+    /// be long over.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    captured: Option<Timestamp>,
     #[serde(skip_serializing_if = "Option::is_none")]
     rancher_cluster: Option<&'a str>,
 }
@@ -40,7 +54,7 @@ impl Capture {
     /// Adds the manifest, saves the pieces if asked to, and shows their diagnosis.
     pub(crate) fn finish(
         &self,
-        command: &str,
+        command: Collector,
         mut pieces: Vec<Piece>,
         options: Options,
         common: &Common,
@@ -50,7 +64,7 @@ impl Capture {
             format: FORMAT,
             tool: concat!("kubectl-diagnose ", env!("CARGO_PKG_VERSION")),
             command,
-            captured,
+            captured: (command != Collector::MountedDisk).then_some(captured),
             rancher_cluster: options.rancher_cluster.as_deref(),
         };
         let manifest = serde_json::to_string(&manifest)? + "\n";

@@ -11,7 +11,7 @@ use anyhow::{Context, Result, ensure};
 use jiff::SignedDuration;
 
 use crate::collect;
-use crate::collect::capture::Capture;
+use crate::collect::capture::{Capture, Collector};
 use crate::collect::endpoint::{self, Expected, Plan, Target};
 use crate::common::Common;
 use crate::output;
@@ -54,7 +54,7 @@ pub(crate) fn run(args: &Args, common: &Common) -> Result<ExitCode> {
         },
     };
     let transcript = collect::block_on(endpoint::run(&plan, "workstation"))?;
-    args.capture.finish("endpoint", vec![transcript], common.options(), common)
+    args.capture.finish(Collector::Endpoint, vec![transcript], common.options(), common)
 }
 
 fn ca(path: &Path) -> Result<String> {

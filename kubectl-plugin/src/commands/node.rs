@@ -5,7 +5,7 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 
-use crate::collect::capture::Capture;
+use crate::collect::capture::{Capture, Collector};
 use crate::collect::{self, node};
 use crate::common::Common;
 
@@ -22,9 +22,9 @@ pub(crate) struct Args {
 }
 
 pub(crate) fn run(args: &Args, common: &Common) -> Result<ExitCode> {
-    let pieces = match &args.root {
-        Some(root) => collect::block_on(node::mounted(root))??,
-        None => collect::block_on(node::running(!args.no_probe))??,
+    let (collector, pieces) = match &args.root {
+        Some(root) => (Collector::MountedDisk, collect::block_on(node::mounted(root))??),
+        None => (Collector::Node, collect::block_on(node::running(!args.no_probe))??),
     };
-    args.capture.finish("node", pieces, common.options(), common)
+    args.capture.finish(collector, pieces, common.options(), common)
 }

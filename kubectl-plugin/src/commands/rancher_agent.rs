@@ -4,7 +4,7 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 
-use crate::collect::capture::Capture;
+use crate::collect::capture::{Capture, Collector};
 use crate::collect::{self, cluster};
 use crate::common::Common;
 
@@ -22,5 +22,5 @@ pub(crate) fn run(args: &Args, common: &Common) -> Result<ExitCode> {
     let collection = collect::block_on(cluster::collect(&args.connection, &args.scope))??;
     let mut options = common.options();
     options.rancher_cluster = collection.rancher_cluster;
-    args.capture.finish("rancher-agent", collection.pieces, options, common)
+    args.capture.finish(Collector::RancherAgent, collection.pieces, options, common)
 }

@@ -168,13 +168,16 @@ fn a_bad_place_to_save_is_refused_at_once() {
     assert_refused(&run(&folder, "node --root disk --save disk"), "regular file");
 }
 
-/// The fixture is never made again: it stands for the files that users have kept.
+/// These were saved in the lab and are never made again: they stand for files that users have kept.
 #[test]
-fn a_capture_of_format_1_is_still_read() {
-    let fixture =
-        Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/capture-format-1.tar.gz");
+fn captures_of_format_1_are_still_read() {
+    let fixtures = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/format-1");
     let folder = folder(&[]);
-    fs::copy(fixture, folder.path().join("kept.tar.gz")).unwrap();
-    let report = report(&run(&folder, "analyze kept.tar.gz -o json"));
-    assert_eq!(report["findings"][0]["id"], "net.hostport-shadow");
+    for (name, id) in [("downstream", "dns.wrong-answer"), ("management", "tls.probe-cert-expired")]
+    {
+        fs::copy(fixtures.join(format!("{name}.tar.gz")), folder.path().join("kept.tar.gz"))
+            .unwrap();
+        let report = report(&run(&folder, "analyze kept.tar.gz -o json"));
+        assert_eq!(report["findings"][0]["id"], id);
+    }
 }

@@ -16,8 +16,8 @@ const PRELUDE: &str = r#"
     plugin() { # STATUS: an exec plugin that prints it.
       jq -n "{apiVersion: \"client.authentication.k8s.io/v1beta1\", kind: \"ExecCredential\", status: $1}" \
         --rawfile crt <(cat client.crt 2>&1) --rawfile key <(cat client.key 2>&1) >credential
-      printf '#!/bin/sh\necho ran >>%s/runs; cat "$CREDENTIAL"\n' $PWD >plugin; chmod +x plugin
-      user --exec-command=$PWD/plugin --exec-api-version=client.authentication.k8s.io/v1beta1 \
+      printf '#!/bin/sh\necho ran >>%s/runs; cat "$CREDENTIAL"\n' $PWD | install -D /dev/stdin bin/plugin
+      user --exec-command=$PWD/bin/plugin --exec-api-version=client.authentication.k8s.io/v1beta1 \
         --exec-env=CREDENTIAL=$PWD/credential
     }
 "#;
@@ -37,7 +37,7 @@ const CASES: &[(bool, &str, &str)] = &[
     (false, "", "--context other"),
     (false, "", "--cluster other"),
     (false, "", "--user other"),
-    (true, "KUBECONFIG=/missing", "-s $at:6443 --token lab-admin --certificate-authority $LAB/api-ca.crt"),
+    (true, "KUBECONFIG=/missing", "-s https://$at:6443 --token lab-admin --certificate-authority $LAB/api-ca.crt"),
     // Credentials.
     (false, "", "--token wrong"),
     (true, "user --token wrong", "--token lab-admin"),
@@ -47,7 +47,7 @@ const CASES: &[(bool, &str, &str)] = &[
     (true, "plugin '{token: \"lab-admin\"}'", ""),
     (true, "client; plugin '{clientCertificateData: $crt, clientKeyData: $key}'", ""),
     (false, "plugin '{token: \"lab-admin\"}'; rm credential", ""),
-    (true, "plugin '{}'; rm plugin", "--token lab-admin"),
+    (true, "plugin '{}'; rm bin/plugin", "--token lab-admin"),
     (true, "", "--as someone --as-group system:masters --as-uid 7"),
     (false, "", "--as system:anonymous"),
     // Trust.
@@ -105,7 +105,7 @@ fn an_exec_plugin_runs_once_and_may_not_hang() {
     let diagnose = "kubectl diagnose rancher-agent --no-probe";
     assert_eq!(lab.must(&format!("{setup}; {diagnose} >/dev/null || true; cat runs")), "ran\n");
     lab.run(&format!(
-        "{setup}; sed -i '2c exec sleep 800' plugin; {diagnose} --request-timeout 1s"
+        "{setup}; sed -i '2c exec sleep 800' bin/plugin; {diagnose} --request-timeout 1s"
     ))
     .assert_refused("no answer within 1s");
 }

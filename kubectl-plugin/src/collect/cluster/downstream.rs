@@ -65,7 +65,7 @@ async fn agents(reader: &Reader<'_>) -> (Option<Agent>, Option<String>) {
     };
     join3(
         reader.list(PODS.within(CATTLE_SYSTEM).decisive(), note_pod),
-        reader.list(DEPLOYMENTS.within(CATTLE_SYSTEM), note_deployment),
+        reader.list(DEPLOYMENTS.within(CATTLE_SYSTEM).decisive(), note_deployment),
         reader.all(DAEMON_SETS.within(CATTLE_SYSTEM)),
     )
     .await;
