@@ -29,7 +29,8 @@ use crate::facts::host::{Daemon, Reached, Release};
 const NOT_FAILING: &str = "config.not-failing";
 
 pub(super) fn join(case: &Case<'_>, claims: &mut Claims) {
-    let scene = Scene::new(case);
+    let probed = scene::failed_probes(case);
+    let scene = Scene::new(case, &probed);
     hostport::join(&scene, claims);
     ipvs::join(&scene, claims);
     names::join(&scene, claims);

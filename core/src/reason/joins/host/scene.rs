@@ -6,6 +6,7 @@ use std::net::IpAddr;
 use super::{Case, Settings};
 use crate::catalog::{ErrorKind, Target};
 use crate::facts::agent::AgentSettings;
+use crate::facts::certificates::Visit;
 use crate::facts::cluster::Node;
 use crate::facts::host::{Answer, HostsEntry, IPVS_INTERFACE, LocalAddress, Lookup, Reached};
 use crate::facts::message::{Address, Failure};
@@ -36,7 +37,7 @@ pub(super) struct Attempt<'a> {
 }
 
 impl<'a> Scene<'a> {
-    pub(super) fn new(case: &'a Case<'a>) -> Self {
+    pub(super) fn new(case: &'a Case<'a>, probed: &'a [Seen<Failure>]) -> Self {
         let mut known = BTreeSet::new();
         let attempts = case.failures().filter_map(|(event, failure)| {
             let rancher = case.rancher_url.as_ref().map(|url| &url.address);
@@ -65,9 +66,19 @@ impl<'a> Scene<'a> {
                 is_from_pod,
             })
         });
+        let probed = probed.iter().filter_map(|probe| {
+            Some(Attempt {
+                failure: &probe.fact,
+                target: Target::Unknown,
+                address: probe.fact.dialled.clone()?,
+                text: &probe.quote.text,
+                quote: &probe.quote,
+                is_from_pod: false,
+            })
+        });
         Self {
             case,
-            attempts: attempts.take(MAX_ATTEMPTS).collect(),
+            attempts: attempts.chain(probed).take(MAX_ATTEMPTS).collect(),
             nodes: Settings::of_nodes(case),
         }
     }
@@ -164,6 +175,31 @@ impl Attempt<'_> {
     pub(super) fn is_from_agent(&self) -> bool {
         matches!(self.target, Target::Tunnel | Target::Forwarder)
     }
+}
+
+/// The probes from a node that connected at none of a server's addresses.
+pub(super) fn failed_probes(case: &Case<'_>) -> Vec<Seen<Failure>> {
+    let visits = case.facts.all::<Visit>();
+    let has_connected = |quote: &Quote| {
+        let mut connected = visits.iter().filter(|visit| visit.connect.fact.is_ok());
+        connected.any(|visit| visit.connect.quote.place.source == quote.place.source)
+    };
+    let failure = |visit: &Seen<Visit>| {
+        let quote = &visit.connect.quote;
+        let kind = visit.connect.fact.err()?;
+        let fact = Failure {
+            kind,
+            url: None,
+            dialled: Some(visit.address.clone()),
+            local: None,
+            resolver: None,
+            status: None,
+            valid_for: Vec::new(),
+        };
+        (quote.place.vantage == Vantage::Node && !visit.is_proxied && !has_connected(quote))
+            .then(|| Seen { fact, quote: quote.clone() })
+    };
+    visits.iter().filter_map(failure).collect()
 }
 
 fn is_from_pod(case: &Case<'_>, quote: &Quote, failure: &Failure, target: Target) -> bool {
