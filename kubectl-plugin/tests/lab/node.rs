@@ -82,6 +82,6 @@ fn an_agent_in_docker_is_read() {
     ));
     let report = run.report();
     let finding = report.assert_cause("dns.name-not-found");
-    assert_eq!(finding["evidence"][0]["source"], "node/node1/docker/calm_otter.log");
-    assert!(!run.stdout.contains("docker/shop"));
+    assert_eq!(finding["evidence"][0]["source"], "node/node1/docker/rancher-agent-calm_otter.log");
+    assert!(!run.stdout.contains("shop.log"));
 }

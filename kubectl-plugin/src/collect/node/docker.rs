@@ -7,6 +7,7 @@ use super::{Node, commands};
 use crate::collect::Piece;
 
 const SOCKET: &str = "/var/run/docker.sock";
+const FORMAT: &str = "{{.Names}} {{.Image}}";
 const RKE: [&str; 7] = [
     "etcd",
     "kube-apiserver",
@@ -30,25 +31,29 @@ pub(super) async fn read(node: &Node) -> Vec<Piece> {
     };
     let listed = String::from_utf8_lossy(&listed.stdout);
     let containers = listed.lines().filter_map(container_of_interest).take(MOST_CONTAINERS);
-    pieces.extend(join_all(containers.map(|container| log(node, container))).await);
+    pieces.extend(join_all(containers.map(|(container, name)| log(node, container, name))).await);
     pieces
 }
 
-const FORMAT: &str = "{{.Names}} {{.Image}}";
-
-fn container_of_interest(row: &str) -> Option<&str> {
+/// A container's name, and a name for its log that tells the program, as `calm_otter` does not.
+fn container_of_interest(row: &str) -> Option<(&str, String)> {
     let (name, image) = row.split_once(' ')?;
     let repository = image.rsplit('/').next()?.split([':', '@']).next()?;
     // The kubelet's containers show only an image's id.
     let is_agent_pod = ["k8s_cluster-register_cattle-", "k8s_agent_cattle-"]
         .iter()
         .any(|start| name.starts_with(start));
-    (RKE.contains(&name) || ["rancher", "rancher-agent"].contains(&repository) || is_agent_pod)
-        .then_some(name)
+    let log = match repository {
+        _ if RKE.contains(&name) => name.to_owned(),
+        "rancher" | "rancher-agent" => format!("{repository}-{name}"),
+        _ if is_agent_pod => format!("rancher-agent-{name}"),
+        _ => return None,
+    };
+    Some((name, log))
 }
 
-async fn log(node: &Node, container: &str) -> Piece {
-    let name = node.name(&format!("docker/{container}.log"));
+async fn log(node: &Node, container: &str, name: String) -> Piece {
+    let name = node.name(&format!("docker/{name}.log"));
     match docker(&["logs", "--timestamps", "--tail=2000", container]).await {
         Ok(output) => Piece::new(name, interleave(&output)),
         Err(failure) => Piece::not_collected(name, &failure.to_string()),
