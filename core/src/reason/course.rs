@@ -188,14 +188,21 @@ impl Line<'_, '_> {
     fn stands_without_time(&self) -> bool {
         let (message, place) = (self.event.message, &self.event.quote.place);
         let is_last_word = message.lines_after < LINES_THAT_GO_ON;
-        if place.pod.is_none() || place.bundle.is_empty() || message.joined.is_some() {
+        let is_command_output = place.pod.is_none() && place.command.is_some();
+        if is_command_output || place.bundle.is_empty() || message.joined.is_some() {
             let repeats = message.run.streak_count >= 3 || self.event.failure.is_none();
             return is_last_word || self.is_fatal() || (repeats && !self.is_transient);
         }
+        // Most such lines continue a message of long ago, or are a script's output at the first boot.
+        let is_last_word = message.source_lines.saturating_sub(message.run.last_line)
+            < LINES_THAT_GO_ON
+            || (is_last_word && place.pod.is_some());
         is_last_word
             && match (self.speaker, self.pod) {
-                (Speaker::Agent, _) => true,
-                (Speaker::Platform, PodHealth::Unknown) => message.level > Level::Routine,
+                (Speaker::Agent, PodHealth::Unknown) => true,
+                (Speaker::Agent, _) | (Speaker::Platform, PodHealth::Unknown) => {
+                    message.level > Level::Routine
+                }
                 (Speaker::Resolver, PodHealth::Unknown) => self.is_fatal(),
                 _ => false,
             }
@@ -230,9 +237,11 @@ impl Line<'_, '_> {
         if self.is_transient {
             return self.ends_its_log() && rhythm.is_some_and(Rhythm::is_brisk);
         }
-        let is_first_attempt = self.speaker == Speaker::Agent
-            && self.ends_its_log()
-            && (self.is_known_by_words || message.source_lines <= YOUNG_LOG);
+        if self.speaker != Speaker::Agent {
+            return rhythm.is_some_and(Rhythm::is_brisk);
+        }
+        let is_first_attempt =
+            self.ends_its_log() && (self.is_known_by_words || message.source_lines <= YOUNG_LOG);
         rhythm.is_some() || is_first_attempt
     }
 

@@ -178,17 +178,27 @@ impl Judge<'_, '_> {
             None => PodHealth::Unknown,
         };
         let course = course::of(event, signature, pod, &self.case.timeline);
-        match (course, self.working_state(event, cause), signature) {
-            (Course::Over, ..) => Standing::Ceased,
-            (Course::Acute | Course::Lasting, None, _) => Standing::Current,
-            (Course::Lasting, _, Some(signature)) if outweighs_state(event, signature) => {
-                Standing::Current
-            }
-            (Course::Lasting, ..) => Standing::Background,
-            (_, Some(state), Some(signature)) if signature.transient => {
+        let state = match (course, self.working_state(event, cause)) {
+            (Course::Over, _) => return Standing::Ceased,
+            (Course::Stray, None) => return Standing::Stray,
+            (_, None) => return Standing::Current,
+            (_, Some(state)) => state,
+        };
+        let run = event.message.run;
+        let is_reported_state = event.quote.place.command.is_some() && run.last.is_none();
+        let is_insistent =
+            course == Course::Lasting || (course == Course::Acute && run.streak_count >= 3);
+        match signature {
+            Some(signature) if signature.transient && course != Course::Lasting => {
                 Standing::Ended(state.clone())
             }
-            (Course::Acute | Course::Stray, ..) => Standing::Stray,
+            Some(signature)
+                if (is_insistent || is_reported_state) && outweighs_state(event, signature) =>
+            {
+                Standing::Current
+            }
+            _ if is_insistent => Standing::Background,
+            _ => Standing::Stray,
         }
     }
 
