@@ -50,8 +50,10 @@ pub(crate) enum Purpose {
     },
     /// The `cacerts` setting, or the answer to `/cacerts` at an address.
     Published(Option<Address>),
-    /// The CA file that an agent has, or that Rancher was given.
+    /// The CA file that an agent has.
     Trusted,
+    /// The CA that Rancher was given to publish.
+    Configured,
     /// A CA of which nothing says who trusts it.
     Authority,
     /// A cluster's own, with the name of its file.

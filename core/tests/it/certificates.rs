@@ -172,6 +172,28 @@ fn a_public_chain_is_a_fault_only_in_strict_mode() {
 }
 
 #[test]
+fn what_is_published_and_served_counts_before_what_is_configured() {
+    let ingress = |pem: &str| secret("tls-rancher-ingress", "tls.crt", pem);
+    let configured = ingress(&format!("{LEAF}{ISSUING}")) + &secret("tls-ca", "cacerts.pem", ROOT);
+    let unpublished = [("a", configured), ("b", setting("cacerts", ""))];
+    assert_eq!(errors(&diagnose_with(options(1), &unpublished)), ["tls.cacerts-missing"]);
+
+    let unused = [("a", ingress(INSPECTED)), ("b", answered(day(1), day(1)))];
+    assert_eq!(errors(&diagnose_with(options(1), &unused)), NONE);
+}
+
+#[test]
+fn a_list_of_end_dates_is_a_fault_if_most_have_passed() {
+    let judge = |years: [u16; 3]| {
+        let command = "$ for f in /var/lib/rancher/k3s/agent/*.crt; do openssl x509 -enddate -noout -in $f; done\n";
+        let dates = years.map(|year| format!("notAfter=Jan  1 00:00:00 {year} GMT\n"));
+        on_day(1, &format!("{command}{}", dates.concat()))
+    };
+    assert_eq!(errors(&judge([2020, 2020, 2099])), ["tls.expired"]);
+    assert_eq!(errors(&judge([2020, 2098, 2099])), NONE);
+}
+
+#[test]
 fn an_intercepting_proxy_is_recognised() {
     let paste =
         format!("$ openssl s_client -connect rancher.harbour.test:443 | openssl x509\n{INSPECTED}");

@@ -62,7 +62,7 @@ pub(super) fn of(block: &Block, field: Option<&Field<'_>>, first: &Certificate) 
     let is_internal = Identity::of(first).is_cluster_internal();
     match field {
         Some(Field { key: "value", object: "cacerts" }) => Purpose::Published(None),
-        Some(Field { key: "cacerts.pem", .. }) => Purpose::Trusted,
+        Some(Field { key: "cacerts.pem", .. }) => Purpose::Configured,
         Some(Field { key: "tls.crt", object: "tls-rancher-ingress" }) => {
             Purpose::Serving { is_ranchers: true }
         }
@@ -84,8 +84,10 @@ fn of_file(origin: &str, first: &Certificate, is_collected: bool) -> Purpose {
         ["/var/lib/rancher/", "/etc/kubernetes/", "certs/agent/", "certs/server/", "rke/certs/"]
             .iter()
             .any(|folder| origin.contains(folder));
-    if has(&["cacerts.pem", "serverca", "tls-ca"]) {
+    if has(&["serverca"]) {
         Purpose::Trusted
+    } else if has(&["cacerts.pem", "tls-ca"]) {
+        Purpose::Configured
     } else if has(&["cacerts"]) {
         Purpose::Published(None)
     } else if has(&["tls-rancher-ingress"]) && first.is_for_a_server() {

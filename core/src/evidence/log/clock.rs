@@ -38,7 +38,8 @@ pub(super) fn klog(bytes: &[u8]) -> Parsed<'_> {
 
 /// syslog's `Mar  4 09:15:02`, with the month in any language. An unknown month is 0.
 pub(super) fn syslog(bytes: &[u8]) -> Parsed<'_> {
-    let (name, rest) = word(bytes, 14)?;
+    // OpenSSL's `notAfter=Mar  4 09:15:02 2025 GMT` is no log line.
+    let (name, rest) = word(bytes, 14).filter(|(name, _)| !name.contains(&b'='))?;
     let (day, rest) = small_number(rest.trim_ascii_start())?;
     let (second_of_day, rest) = time_of_day(rest.strip_prefix(b" ")?)?;
     Some((

@@ -60,7 +60,7 @@ pub(super) fn add_stored(
     let mut chain = chain(bundle, time, lang, faults);
     let is_internal = identity(bundle).is_cluster_internal();
     let is_pinned = match bundle.purpose {
-        Purpose::Published(_) | Purpose::Trusted | Purpose::Authority => true,
+        Purpose::Published(_) | Purpose::Trusted | Purpose::Configured | Purpose::Authority => true,
         Purpose::Cluster(_) => bundle.certificates[0].subject.common_name().contains("-server-ca@"),
         _ => false,
     };
@@ -125,6 +125,7 @@ fn title(purpose: &Purpose, lang: Lang) -> String {
         Purpose::Serving { .. } => ("certificate file", "证书文件"),
         Purpose::Published(_) => ("published CA (cacerts)", "已发布的 CA（cacerts）"),
         Purpose::Trusted => ("trusted CA", "受信任的 CA"),
+        Purpose::Configured => ("CA given to Rancher", "配置给 Rancher 的 CA"),
         Purpose::Authority => ("CA", "CA"),
         Purpose::Cluster(_) => ("the cluster's own", "集群自身的证书"),
         Purpose::Continued | Purpose::Other => ("other certificates", "其他证书"),

@@ -32,7 +32,7 @@ fn ranchers_ca<'a>(scene: &Scene<'a>) -> Option<&'a Bundle> {
     };
     let was_asked = scene.case.options.ca_checksum.is_some();
     last(&|ca| matches!(&ca.purpose, Purpose::Published(at) if scene.is_rancher(at.as_ref(), ca)))
-        .or_else(|| last(&|ca| ca.purpose == Purpose::Trusted))
+        .or_else(|| last(&|ca| matches!(ca.purpose, Purpose::Trusted | Purpose::Configured)))
         .or_else(|| last(&|ca| ca.purpose == Purpose::Authority && was_asked))
 }
 

@@ -169,7 +169,10 @@ pub(super) fn bundles(case: &Case<'_>) -> Vec<Bundle> {
 fn supersedes(later: &Bundle, earlier: &Bundle) -> bool {
     let (a, b) = (&later.certificates, &earlier.certificates);
     let are_dumps = later.time.is_some() && earlier.time.is_some();
-    let is_repeat = || a.len() == b.len() && a.iter().zip(b).all(|(a, b)| a.fact == b.fact);
+    let is_repeat = || {
+        a.len() == b.len()
+            && a.iter().zip(b).all(|(a, b)| !a.subject.is_empty() && a.fact == b.fact)
+    };
     later.purpose == earlier.purpose
         && a[0].quote.place.source == b[0].quote.place.source
         && (are_dumps || is_repeat())

@@ -4,9 +4,9 @@ use super::chain::{Trial, Trust};
 use super::scene::{Scene, identity};
 use super::{Claim, Claims, Health, display};
 use crate::catalog::{Confidence, ErrorKind, Severity, Stage};
-use crate::facts::certificates::{Bundle, Purpose, Witness};
+use crate::facts::certificates::{Bundle, Purpose, Visit, Witness};
 use crate::facts::message::Address;
-use crate::pki::{self, End, Fault, Verdict};
+use crate::pki::{self, End, Fault, Identity, Verdict};
 
 /// Each trial costs signature checks; the last chains are the current ones.
 const MAX_TRIALS: usize = 32;
@@ -53,11 +53,12 @@ fn trial<'a>(scene: &Scene<'a>, chain: &'a Bundle, is_the_only_one: bool) -> Tri
         _ => None,
     };
     let dialled = dialled.filter(|address| pki::is_valid_host(&address.host));
+    // A file is not served if TLS ends at a load balancer.
+    if witness(chain).is_none() && options.rancher_url.is_none() {
+        trial.confidence = Confidence::Likely;
+    }
     if chain.purpose == (Purpose::Serving { is_ranchers: false }) {
         trial.loose = authorities(scene).flat_map(Bundle::all).collect();
-        if options.rancher_url.is_none() {
-            trial.confidence = Confidence::Likely;
-        }
         let is_a_client = chain.certificates[0].is_barred_from_serving;
         if !is_the_only_one || (is_a_client && options.rancher_url.is_none()) {
             return trial;
@@ -113,7 +114,8 @@ fn trust<'a>(
     let undownloaded =
         || scene.missing_checksum().filter(|_| is_rancher).map(Trust::NoneDownloaded);
     let known = held().or_else(unpublished).or_else(undownloaded);
-    known.or_else(published).or_else(shown).unwrap_or(Trust::Unknown)
+    let configured = || last(&|ca| ca.purpose == Purpose::Configured && is_rancher);
+    known.or_else(published).or_else(configured).or_else(shown).unwrap_or(Trust::Unknown)
 }
 
 fn authorities<'a>(scene: &Scene<'a>) -> impl Iterator<Item = &'a Bundle> + use<'a> {
@@ -187,5 +189,17 @@ fn weigh(scene: &Scene<'_>, trial: &Trial<'_>, claim: Claim) -> Claim {
     if is_by_the_way && claim.severity == Severity::Error {
         return Claim { severity: Severity::Warning, ..claim }.note("certificates.not-dialled");
     }
+    if claim.severity == Severity::Error && is_unused(scene, trial.chain) {
+        return Claim { severity: Severity::Warning, ..claim }.note("certificates.not-served");
+    }
     scene.soften_if_connected(claim)
+}
+
+/// Whether a probe met other certificates than this file's. A fallback may be its very fault.
+fn is_unused(scene: &Scene<'_>, file: &Bundle) -> bool {
+    let met = scene.case.facts.all::<Visit>().iter().filter_map(|visit| visit.chain.as_ref());
+    let mut met = met.filter_map(|chain| chain.certificates.first()).peekable();
+    file.purpose == Purpose::Serving { is_ranchers: true }
+        && met.peek().is_some()
+        && met.all(|leaf| !leaf.is_same(&file.certificates[0]) && !Identity::of(leaf).is_fallback())
 }
