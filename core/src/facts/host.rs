@@ -166,6 +166,10 @@ pub(crate) struct Reached {
     pub(crate) is_recognised: bool,
 }
 
+/// No ping to this address was answered.
+#[derive(Clone, Debug)]
+pub(crate) struct PingLost(pub(crate) IpAddr);
+
 /// A ping that was not to be fragmented met a smaller MTU on the way.
 #[derive(Clone, Debug)]
 pub(crate) struct PathMtu(pub(crate) u32);
@@ -197,6 +201,8 @@ pub(crate) struct Sysctl {
 pub(crate) enum Hazard {
     /// Not loaded, which is no fault if it is built in.
     ModuleAbsent(&'static str),
+    /// Required, and it failed to load or the kernel lacks it.
+    ModuleFailed(&'static str),
     SelinuxEnforcing,
     MemoryCgroupOff,
     FirewalldRunning,
@@ -246,6 +252,7 @@ impl Fact for SearchDomains {}
 impl Fact for HostsEntry {}
 impl Fact for Lookup {}
 impl Fact for Reached {}
+impl Fact for PingLost {}
 impl Fact for PathMtu {}
 impl Fact for FullDisk {}
 impl Fact for ClockAdrift {}

@@ -133,6 +133,35 @@ level=error msg="failed to get CA certs: Get \"https://127.0.0.1:6444/cacerts\":
 }
 
 #[test]
+fn the_forwarders_upstream_tells_why_first_contact_fails() {
+    let failure =
+        r#"level=error msg="failed to get CA certs: Get \"https://127.0.0.1:6444/cacerts\": EOF""#;
+    for (upstream, id) in [
+        ("pi.local:6443", "dns.name-not-found"),
+        ("192.0.2.11:6434", "join.wrong-port"),
+        ("127.0.0.1:6443", "join.role-conflict"),
+        ("cp.corp.local:8443", "net.unreachable"),
+    ] {
+        let started = format!(
+            r#"level=info msg="Running load balancer k3s-agent-load-balancer 127.0.0.1:6444 -> [{upstream}] [default: {upstream}]""#
+        );
+        let finding = diagnose(&[&started, failure].join("\n")).findings.remove(0);
+        assert_eq!((finding.id.as_str(), finding.subject.as_str()), (id, upstream));
+    }
+}
+
+#[test]
+fn lost_pings_count_only_in_the_pod_range() {
+    let ping = |ip| {
+        format!(
+            "$ ping {ip}\nPING {ip} ({ip}) 56(84) bytes of data.\n2 packets transmitted, 0 received, 100% packet loss"
+        )
+    };
+    assert_first(&[&ping("10.42.3.7")], "net.overlay-blocked error likely");
+    assert_eq!(findings(&[&ping("10.43.0.1")]), [""; 0]);
+}
+
+#[test]
 fn a_route_into_dockers_bridge_is_an_overlap() {
     let routes = "$ ip route\ndefault via 192.0.2.1 dev eth0\n172.17.0.0/16 dev docker0 proto kernel scope link src 172.17.0.1";
     assert_first(
@@ -155,6 +184,11 @@ fn configuration_alone_gives_warnings() {
         (rke2("node-ip: 10.42.7.11\ncni: canal"), "net.cidr-overlap"),
         (rke2("cluster-cidr: 10.0.0.0/8\nservice-cidr: 10.96.0.0/16"), "net.cidr-overlap"),
         (rke2(&format!("token: K10{}", "ab".repeat(32))), "auth.token-malformed"),
+        (
+            "k3s server --token a\nk3s server --token a --server https://192.0.2.11:6443"
+                .to_owned(),
+            "join.no-embedded-etcd",
+        ),
         (servers.to_owned(), "join.config-mismatch"),
         (fixed.to_owned(), "tls.name-mismatch"),
         (proxy.to_owned(), "proxy.no-proxy-missing"),

@@ -149,9 +149,6 @@ fn read_agent(words: &[Word<'_>], is_rke1: Option<bool>, sink: &mut Sink) {
 
 fn read_docker_rancher(options: &[Word<'_>], image: Word<'_>, sink: &mut Sink) {
     let arguments = shell::arguments(options, |flag| matches!(flag, "d" | "privileged"));
-    for argument in &arguments {
-        note_long_dash(argument, sink);
-    }
     let published: Vec<&Argument<'_>> =
         arguments.iter().filter(|argument| matches!(argument.name, "p" | "publish")).collect();
     let ports = published

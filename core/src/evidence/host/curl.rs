@@ -81,14 +81,16 @@ fn url_among<'a>(operands: impl Iterator<Item = &'a str>) -> Option<Url> {
 
 /// What `-v` shows of the URL when the command was not pasted.
 fn url_in_trace(block: &Block) -> Option<Url> {
-    let (_, rest) =
-        block.text().split_once("* Connected to ").filter(|_| block.command().is_none())?;
-    let [host, _, "port", port] = rest.split_whitespace().take(4).collect::<Vec<_>>()[..] else {
-        return None;
-    };
+    let text = Some(block.text()).filter(|_| block.command().is_none())?;
+    let (_, rest) = text
+        .split_once("* Connected to ")
+        .or_else(|| text.split_once("* Failed to connect to "))?;
+    let host = rest.split(' ').next()?;
+    let port: u16 =
+        rest.lines().next()?.split_once(" port ")?.1.split([' ', ':']).next()?.parse().ok()?;
     let path =
         rest.split_once("GET /").and_then(|(_, rest)| rest.split(' ').next()).unwrap_or_default();
-    let scheme = if rest.contains("TLS") || rest.contains("SSL") { "https" } else { "http" };
+    let scheme = if port == 80 { "http" } else { "https" };
     Url::parse(&format!("{scheme}://{host}:{port}/{path}"))
 }
 

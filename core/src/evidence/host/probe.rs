@@ -2,7 +2,7 @@
 
 use super::super::{Statement, Tense};
 use super::{Block, Command, Line, Sink, is_host_name, leading_ip};
-use crate::facts::host::{Answer, Lookup, PathMtu, Reached, SilentNeighbour};
+use crate::facts::host::{Answer, Lookup, PathMtu, PingLost, Reached, SilentNeighbour};
 use crate::facts::message::Address;
 
 /// The words of these tools, in lower case, and Go's for the same error.
@@ -13,6 +13,9 @@ const ERRORS: [(&str, &str); 5] = [
     ("timed out", "i/o timeout"),
     ("ncat: timeout", "i/o timeout"),
 ];
+
+/// Each run searches the block for its outcome, so a long block is read only in part.
+const MAX_PING_LINES: usize = 200;
 
 pub(super) fn read(block: &Block, command: &Command<'_>, sink: &mut Sink) {
     let is_dial = matches!(command.program, "nc" | "ncat" | "netcat" | "telnet");
@@ -27,7 +30,7 @@ pub(super) fn read(block: &Block, command: &Command<'_>, sink: &mut Sink) {
         }
     }
     if command.program == "ping" || block.text().contains("PING ") {
-        block.lines().for_each(|line| read_ping(block, line, sink));
+        block.lines().take(MAX_PING_LINES).for_each(|line| read_ping(block, line, sink));
     }
 }
 
@@ -64,7 +67,6 @@ fn printed_address(line: &str) -> Option<Address> {
     Some(Address { host: rest.split(' ').next()?.to_ascii_lowercase(), port })
 }
 
-/// A lost ping proves nothing, since ICMP is often filtered; the name's address and errors do.
 fn read_ping(block: &Block, line: Line<'_>, sink: &mut Sink) {
     let lookup = |name: &str, answer| Lookup {
         name: name.to_ascii_lowercase(),
@@ -87,6 +89,15 @@ fn read_ping(block: &Block, line: Line<'_>, sink: &mut Sink) {
             block.lines().find(|line| line.text.ends_with("Destination Host Unreachable"))
         {
             sink.add(SilentNeighbour(ip), error.quote());
+        }
+        // A large ping that is lost points to the MTU instead.
+        let is_small = rest.contains(" 56");
+        let summary = block
+            .lines()
+            .find(|next| next.number > line.number && next.text.contains("packet loss"));
+        if let Some(summary) = summary.filter(|summary| is_small && summary.text.contains(" 100% "))
+        {
+            sink.add(PingLost(ip), summary.quote());
         }
     } else if let Some(name) = line.text.strip_prefix("ping: bad address '") {
         sink.add(lookup(name.trim_end_matches('\''), Answer::Nothing), line.quote());

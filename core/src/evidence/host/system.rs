@@ -10,6 +10,8 @@ use crate::facts::host::{ClockAdrift, ClockReading, FullDisk, Hazard, Release, S
 /// From here the kubelet, by its defaults, collects images; at 90 or 95 it evicts pods.
 const FULL_PERCENT: u8 = 85;
 
+const NODE_MODULES: [&str; 2] = ["br_netfilter", "overlay"];
+
 const SYSCTLS: [&str; 7] = [
     "net.ipv4.ip_forward",
     "net.bridge.bridge-nf-call-iptables",
@@ -65,12 +67,15 @@ pub(super) fn release(row: &Row<'_>, sink: &mut Sink) -> Option<()> {
 
 pub(super) fn hazard(row: &Row<'_>, sink: &mut Sink) -> Option<()> {
     let hazard = match row.words {
+        ["Process:", _, step, module, .., "status=1/FAILURE)"] if step.ends_with("/modprobe") => {
+            Hazard::ModuleFailed(NODE_MODULES.into_iter().find(|known| known == module)?)
+        }
         ["Enforcing"] | ["Current", "mode:", "enforcing"] => Hazard::SelinuxEnforcing,
         ["memory", hierarchy, _, "0"] if hierarchy.parse::<u32>().is_ok() => {
             Hazard::MemoryCgroupOff
         }
         ["-", "CONFIG_MEMCG:", "missing", "(fail)"] => Hazard::MemoryCgroupOff,
-        ["-", option, "missing", "(fail)"] => Hazard::ModuleAbsent(match *option {
+        ["-", option, "missing", "(fail)"] => Hazard::ModuleFailed(match *option {
             "CONFIG_BRIDGE_NETFILTER:" => "br_netfilter",
             "CONFIG_VETH:" => "veth",
             "CONFIG_VXLAN:" => "vxlan",
@@ -89,7 +94,7 @@ pub(super) fn read_modules(block: &Block, command: &Command<'_>, sink: &mut Sink
     else {
         return;
     };
-    for module in ["br_netfilter", "overlay"] {
+    for module in NODE_MODULES {
         if !block.lines().any(|line| line.text.split(' ').next() == Some(module)) {
             sink.add(Hazard::ModuleAbsent(module), header.quote());
         }
@@ -127,7 +132,7 @@ overlay 40G 39G 0.4G 99% /run/k3s/containerd/x/rootfs";
         let text = "- CONFIG_VXLAN: missing\n- CONFIG_VETH: missing (fail)\nmemory\t0\t71\t0\ncpu\t0\t71\t1";
         assert_eq!(
             facts_in::<Hazard>(text),
-            [Hazard::ModuleAbsent("veth"), Hazard::MemoryCgroupOff]
+            [Hazard::ModuleFailed("veth"), Hazard::MemoryCgroupOff]
         );
     }
 }

@@ -207,6 +207,14 @@ pub(super) fn cluster_ranges<'a>(scene: &'a Scene<'_>) -> Vec<(IpNet, Option<&'a
     ranges
 }
 
+pub(super) fn is_pod_address(scene: &Scene<'_>, ip: IpAddr) -> bool {
+    let mut set = scene.nodes.iter().flat_map(|node| node.ranges("cluster-cidr")).peekable();
+    if set.peek().is_none() {
+        return matches!(ip, IpAddr::V4(ip) if ip.octets().starts_with(&[10, 42]));
+    }
+    set.any(|(range, _)| range.contains(&ip))
+}
+
 /// The route to a server leads into a local bridge, such as Docker's 172.17.0.0/16.
 fn captured_by_bridge(scene: &Scene<'_>, claims: &mut Claims) {
     let is_bridge = |name: &str| {

@@ -1,11 +1,14 @@
 //! What the far end's firewall, listeners and neighbours say about a connection that fails.
 
+use super::addresses::is_pod_address;
 use super::scene::share_machine;
-use super::{Attempt, Claim, Claims, Scene, proof, raised};
+use super::{Attempt, Claim, Claims, Scene, forwarder, proof, raised};
 use crate::catalog::{Confidence, ErrorKind, Target};
 use crate::facts::Quote;
-use crate::facts::config::ForwarderUpstream;
-use crate::facts::host::{Firewall, Hazard, Listener, Protocol, SilentNeighbour};
+
+use crate::facts::host::{
+    Firewall, Hazard, Listener, LocalAddress, PingLost, Protocol, SilentNeighbour,
+};
 use crate::facts::message::Address;
 
 /// The UDP ports of the usual overlays: VXLAN twice, then WireGuard.
@@ -32,6 +35,7 @@ pub(super) fn join(scene: &Scene<'_>, claims: &mut Claims) {
         }
     }
     blocked_overlay(scene, claims);
+    lost_pod_pings(scene, claims);
 }
 
 /// Where a connection that did not open was going; for the forwarder, the server behind it.
@@ -39,8 +43,7 @@ fn destination(scene: &Scene<'_>, attempt: &Attempt<'_>) -> Option<Address> {
     if attempt.target == Target::Forwarder
         && matches!(attempt.failure.kind, ErrorKind::Reset | ErrorKind::Stalled)
     {
-        let configured = scene.nodes.iter().find_map(|node| Some(node.join_address()?.0));
-        return configured.or_else(|| Some(scene.all::<ForwarderUpstream>().first()?.0.clone()));
+        return forwarder::upstream(scene).map(|(address, _)| address);
     }
     (attempt.is_unconnected() && attempt.is_between_nodes()).then(|| attempt.address.clone())
 }
@@ -108,6 +111,23 @@ fn loopback_listener(scene: &Scene<'_>, attempt: &Attempt<'_>, address: &Address
             .note("host.listens-on-loopback")
             .cite(&first.quote),
     )
+}
+
+/// Pods and their gateways answer pings, unlike Services and many hosts.
+fn lost_pod_pings(scene: &Scene<'_>, claims: &mut Claims) {
+    for ping in scene.all::<PingLost>().iter().filter(|ping| is_pod_address(scene, ping.0)).take(8)
+    {
+        let mut networks =
+            scene.all::<LocalAddress>().iter().filter(|own| share_machine(&own.quote, &ping.quote));
+        if !networks.any(|own| own.network.contains(&ping.0)) {
+            claims.add(
+                Claim::error("net.overlay-blocked", Confidence::Likely)
+                    .about(ping.0)
+                    .note("host.pod-ping-lost")
+                    .cite(&ping.quote),
+            );
+        }
+    }
 }
 
 fn blocked_overlay(scene: &Scene<'_>, claims: &mut Claims) {

@@ -99,7 +99,7 @@ fn predict(scene: &Scene<'_>, mode: &Quote) -> Option<Claim> {
         );
     }
     let shows_server = scene.nodes.iter().any(Settings::acts_as_server);
-    (shows_server && nodes.is_empty() && service_lb(scene) == Some(Confidence::Likely))
+    (shows_server && nodes.is_empty() && service_lb(scene).is_some())
         .then(|| suspect(CAUSE, Confidence::Possible, None).cite(mode))
 }
 

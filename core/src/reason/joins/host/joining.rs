@@ -33,6 +33,7 @@ pub(super) fn join(scene: &Scene<'_>, claims: &mut Claims) {
     }
     slips(scene, claims);
     critical_flags(scene, claims);
+    sqlite_server(scene, claims);
     different_tokens(scene, claims);
     both_roles(scene, claims);
 }
@@ -258,6 +259,30 @@ fn critical_flags(scene: &Scene<'_>, claims: &mut Claims) {
                 .value("key", key);
             return claims.add(quotes.into_iter().fold(claim, Claim::cite));
         }
+    }
+}
+
+/// A K3s server joins, and the only first server was started with neither etcd nor a datastore.
+fn sqlite_server(scene: &Scene<'_>, claims: &mut Claims) {
+    let servers = scene
+        .nodes
+        .iter()
+        .filter(|node| node.distro == Some(Distro::K3s) && node.is_server == Some(true));
+    let (joiners, first): (Vec<_>, Vec<_>) = servers.partition(|node| node.get("server").is_some());
+    let ([first], Some(joiner)) = (&first[..], joiners.iter().find_map(|node| node.get("server")))
+    else {
+        return;
+    };
+    let has_store =
+        ["cluster-init", "datastore-endpoint", "config"].iter().any(|key| first.get(key).is_some());
+    // A running cluster keeps its etcd when the flag is dropped.
+    if first.is_whole && !has_store && scene.all::<Node>().is_empty() {
+        let failure = proof(claims, &["join.no-embedded-etcd", "auth.token-rejected"]);
+        let failure = failure.filter(|failure| {
+            failure.text.contains("server-bootstrap") || failure.text.contains("etcd")
+        });
+        let claim = suspect("join.no-embedded-etcd", Confidence::Likely, failure.as_ref());
+        claims.add(claim.note("config.no-cluster-init").cite(&first.quote).cite(&joiner.quote));
     }
 }
 

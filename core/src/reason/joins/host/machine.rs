@@ -153,21 +153,32 @@ fn kernel_parameters(scene: &Scene<'_>, claims: &mut Claims) {
 fn hazards(scene: &Scene<'_>, claims: &mut Claims) {
     for hazard in scene.all::<Hazard>().iter().take(64) {
         let (cause, note, is_fault) = match hazard.fact {
-            Hazard::ModuleAbsent(_) => {
-                ("node.kernel-module", None, hazard.quote.text.ends_with("(fail)"))
-            }
+            Hazard::ModuleAbsent(_) => ("node.kernel-module", None, false),
+            Hazard::ModuleFailed(_) => ("node.kernel-module", None, true),
             Hazard::SelinuxEnforcing => ("node.selinux", None, false),
-            Hazard::MemoryCgroupOff => ("node.cgroups", None, true),
+            // No kubelet starts without it.
+            Hazard::MemoryCgroupOff => {
+                claims.add(Claim::error("node.cgroups", Confidence::Likely).cite(&hazard.quote));
+                continue;
+            }
             Hazard::CloudSetupEnabled => ("node.network-manager", None, true),
             Hazard::FirewalldRunning => ("net.no-route", Some("host.firewalld-running"), false),
         };
         if !support(claims, cause, &hazard.quote, note) && is_fault {
-            let claim = suspect(cause, Confidence::Likely, None).cite(&hazard.quote);
-            claims.add(if let Hazard::ModuleAbsent(module) = hazard.fact {
-                claim.about(module)
-            } else {
-                claim
-            });
+            let stuck = proof(
+                claims,
+                &["join.server-not-ready", "node.not-registered", "node.kubelet-exited"],
+            );
+            let stuck = stuck.filter(|stuck| may_share_machine(stuck, &hazard.quote));
+            // In a container, modprobe fails even if the host has the module.
+            let claim = suspect(cause, Confidence::Possible, stuck.as_ref()).cite(&hazard.quote);
+            claims.add(
+                if let Hazard::ModuleAbsent(module) | Hazard::ModuleFailed(module) = hazard.fact {
+                    claim.about(module)
+                } else {
+                    claim
+                },
+            );
         }
     }
 }

@@ -5,6 +5,7 @@
 
 mod addresses;
 mod firewall;
+mod forwarder;
 mod hostport;
 mod ipvs;
 mod joining;
@@ -36,6 +37,7 @@ pub(super) fn join(case: &Case<'_>, claims: &mut Claims) {
     names::join(&scene, claims);
     addresses::join(&scene, claims);
     firewall::join(&scene, claims);
+    forwarder::join(&scene, claims);
     proxy::join(&scene, claims);
     joining::join(&scene, claims);
     rancher::join(&scene, claims);
