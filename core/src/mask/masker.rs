@@ -185,7 +185,7 @@ impl Masker {
         };
         match &line[pair.key.clone()] {
             b"name" | b"Name" => {
-                self.is_named_secret = labels::classify(word()) == Some(Label::Secret)
+                self.is_named_secret = labels::classify(word()) == Some(Label::Secret);
             }
             b"value" | b"Value" => {
                 return std::mem::take(&mut self.is_named_secret).then_some(Label::Secret);

@@ -166,7 +166,7 @@ fn url_password(line: &[u8], start: usize) -> Option<Secret> {
     (url[user] == b':' && !is_port).then(|| whole(line, start + user + 1..start + at))?
 }
 
-/// The password of MySQL's `user:password@tcp(host)`.
+/// The password of a data source name: `user:password@tcp(host)`.
 fn data_source_password(line: &[u8], at: usize) -> Option<Secret> {
     let window = at.saturating_sub(256);
     let start = window + run_start(&line[window..], at - window, |b| b > b' ' && b != b'"');

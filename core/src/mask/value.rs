@@ -19,7 +19,7 @@ impl Mark {
         let backslashes = line[at..].iter().take(DEEPEST).take_while(|&&b| b == b'\\').count();
         let (is_double, length) = match &line[at + backslashes..] {
             [b'"', ..] => (true, 1),
-            [b'\'' | b'`', ..] | [0x91 | 0x92, ..] if starts_character(line, at) => (false, 1),
+            [b'\'' | b'`' | 0x91 | 0x92, ..] if starts_character(line, at) => (false, 1),
             [0x93 | 0x94, ..] if starts_character(line, at) => (true, 1),
             [0xE2, 0x80, 0x9C..=0x9E, ..] => (true, 3),
             [0xE2, 0x80, 0x98..=0x9A, ..] => (false, 3),
@@ -134,8 +134,10 @@ pub(super) fn is_placeholder(rest: &[u8], length: usize) -> bool {
     };
     match rest {
         _ if value.is_empty() => true,
-        [b'$', b'(' | b'{', ..] | [b'{', b'{', ..] | [b'{' | b'['] => true,
-        [b'{' | b'[', b'"' | b'\\' | b'}' | b']' | b' ', ..] => true,
+        [b'$', b'(' | b'{', ..]
+        | [b'{', b'{', ..]
+        | [b'{' | b'[']
+        | [b'{' | b'[', b'"' | b'\\' | b'}' | b']' | b' ', ..] => true,
         [b'$', ..] if is_variable(&value[1..]) => true,
         [b'<', ..] if is_enclosed(b'>') || rest.starts_with(b"<set to the key") => true,
         [b'{', ..] if is_enclosed(b'}') => true,

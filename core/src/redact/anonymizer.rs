@@ -134,7 +134,7 @@ impl Anonymizer {
             .any(|lead| head.ends_with(lead));
         // A domain that starts with an address, as those of sslip.io do, is anonymous by now.
         if text.starts_with(|c: char| c.is_ascii_digit())
-            && (text.ends_with("ip.io") || text.ends_with(".arpa"))
+            && (text.ends_with("ip.io") || text.ends_with("in-addr.arpa"))
         {
             return text;
         }
@@ -150,7 +150,7 @@ impl Anonymizer {
             let mut windows = labels.windows(4).map(|four| four.join("."));
             match windows.find_map(|text| Some((text.parse::<Ipv4Addr>().ok()?, text))) {
                 Some((address, text)) => {
-                    output += &part.replacen(&text, &self.address(address.into(), b""), 1)
+                    output += &part.replacen(&text, &self.address(address.into(), b""), 1);
                 }
                 None => output += part,
             }

@@ -1,2 +1,4 @@
 //! The binary, run as a user runs it.
+mod files;
+mod limits;
 mod live;

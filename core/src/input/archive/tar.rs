@@ -100,7 +100,7 @@ impl Tar {
                     match field.key_bytes() {
                         b"path" => self.long_path = Some(field.value_bytes().to_vec()),
                         b"size" => {
-                            self.long_size = field.value().ok().and_then(|size| size.parse().ok())
+                            self.long_size = field.value().ok().and_then(|size| size.parse().ok());
                         }
                         _ => {}
                     }
