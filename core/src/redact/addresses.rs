@@ -8,8 +8,10 @@ use std::net::{IpAddr, Ipv4Addr, Ipv6Addr};
 
 use ipnet::IpNet;
 
-/// Ranges whose addresses mean the same everywhere, and stay.
+/// Ranges whose addresses mean the same everywhere, and stay: special ones, the defaults of the
+/// distributions, Docker and hypervisors, and well-known resolvers.
 const KEPT: &str = "0.0.0.0/8 127.0.0.0/8 169.254.0.0/16 224.0.0.0/3 10.42.0.0/15 10.96.0.0/16 \
+    10.52.0.0/15 10.0.2.0/24 \
     10.244.0.0/16 172.17.0.0/24 8.8.8.0/24 8.8.4.0/24 1.1.1.0/24 9.9.9.0/24 ::/96 ff00::/8 \
     2001:cafe:42::/47";
 /// Ranges that their addresses do not leave, so that private stays private.

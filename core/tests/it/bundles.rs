@@ -153,24 +153,26 @@ fn a_collectors_error_means_not_collected() {
 
 #[test]
 fn nodes_of_one_cluster_are_joined_and_other_clusters_kept_apart() {
-    let nodes = |name: &str| {
-        format!(
-            "NAME   STATUS   ROLES    AGE   VERSION\n{name}     Ready    <none>   9d    v1.31.4+rke2r1\n"
-        )
+    let server = |host: &str| {
+        let nodes = format!(
+            "NAME   STATUS   ROLES    AGE   VERSION\n{host}     Ready    <none>   9d    v1.31.4+rke2r1\n"
+        );
+        files(&format!("{host}-2025-03-04_09_15_02"), &[("rke2/kubectl/nodes", &nodes)])
     };
-    let node = |host: &str, listed: &str, journal: &str| {
-        files(
-            &format!("{host}-2025-03-04_09_15_02"),
-            &[("rke2/kubectl/nodes", &nodes(listed)), ("journald/rke2-agent", journal)],
-        )
-    };
-    let one = unpacked(&[node("s1", "s1", ""), node("w1", "s1", REJECTED)].concat());
-    assert_eq!(
-        (&one.findings[0].cluster, &one.findings[0].nodes[..]),
-        (&None, &["w1".to_owned()][..])
+    let worker = files(
+        "w1-2025-03-04_09_15_02",
+        &[("journald/rke2-agent", REJECTED), ("rke2/config.yaml", "server: https://s2:9345\n")],
     );
-    let two = unpacked(&[node("s1", "s1", ""), node("w1", "s2", REJECTED)].concat());
-    assert_eq!(two.findings[0].cluster.as_deref(), Some("w1-2025-03-04_09_15_02"));
+
+    let one = unpacked(&[server("s2"), worker.clone()].concat());
+    assert_eq!(one.findings[0].nodes, ["w1"]);
+    assert_eq!(one.findings[0].cluster, None);
+
+    let two = unpacked(&[server("s1"), server("s2"), worker].concat());
+    assert_eq!(
+        two.findings[0].cluster.as_deref(),
+        Some("s2-2025-03-04_09_15_02, w1-2025-03-04_09_15_02")
+    );
 }
 
 #[test]

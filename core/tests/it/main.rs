@@ -1,7 +1,7 @@
 //! Evidence in, report out, through the public API.
 
-mod certificates;
 mod bundles;
+mod certificates;
 mod fleet;
 mod go_differential;
 mod host;
