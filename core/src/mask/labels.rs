@@ -1,6 +1,6 @@
 //! Names that announce a secret: keys, variables, flags and headers.
 
-use super::text::{decode_base64, is_one_of, is_text, looks_random};
+use super::text::{LONGEST_JUDGED, decode_base64, is_one_of, is_text, looks_random};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Label {
@@ -68,6 +68,7 @@ pub(super) fn classify(name: &[u8]) -> Option<Label> {
 /// Whether the value of a [`Label::Doubtful`] name, or of a `data` field, is a secret.
 pub(super) fn is_encoded(value: &[u8]) -> bool {
     looks_random(value)
+        || (value.len() > LONGEST_JUDGED && !value.contains(&b' ') && !value.contains(&b'"'))
         || (value.len().is_multiple_of(4)
             && decode_base64(value).is_some_and(|bytes| !bytes.is_empty() && is_text(&bytes)))
 }

@@ -129,3 +129,9 @@ fn messages_and_hashes_stay() {
     .into_iter()
     .for_each(check);
 }
+
+#[test]
+fn a_word_made_of_labels_is_passed_once() {
+    assert_eq!(secrets(&"auth=".repeat(20_000)), "auth=REDACTED");
+    assert_eq!(secrets(&"token=${".repeat(20_000)), "token=REDACTED");
+}

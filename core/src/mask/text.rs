@@ -3,6 +3,10 @@
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD_NO_PAD;
 
+/// A labelled word that is longer than this is masked unjudged. The scan then goes on behind it,
+/// and does not measure it again for every label inside it.
+pub(super) const LONGEST_JUDGED: usize = 4096;
+
 /// The end of the run of bytes from `start` that all pass `test`.
 pub(crate) fn run_end(text: &[u8], start: usize, test: impl Fn(u8) -> bool) -> usize {
     start + text[start..].iter().take_while(|&&byte| test(byte)).count()

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::text::{escape_length, is_one_of, run_end, run_start, skip_blanks};
+use super::text::{LONGEST_JUDGED, escape_length, is_one_of, run_end, run_start, skip_blanks};
 use super::{MASK, MASK_BASE64};
 
 /// A quotation mark. Each level of JSON or logrus around it adds backslashes.
@@ -134,6 +134,7 @@ pub(super) fn is_placeholder(rest: &[u8], length: usize) -> bool {
     };
     match rest {
         _ if value.is_empty() => true,
+        _ if value.len() > LONGEST_JUDGED => false,
         [b'$', b'(' | b'{', ..]
         | [b'{', b'{', ..]
         | [b'{' | b'[']
