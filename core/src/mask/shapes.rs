@@ -36,6 +36,9 @@ pub(super) fn in_word(line: &[u8], word: Range<usize>) -> Option<Secret> {
         [b':', b'/', b'/', ..] => return url_password(line, word.end + 3),
         [b':', b'\\', b'/', b'\\', b'/', ..] => return url_password(line, word.end + 5),
         [b'@', b't', b'c', b'p', b'(', ..] => return data_source_password(line, word.end),
+        [b'@', ..] if is_address(line, word.end + 1) => {
+            return data_source_password(line, word.end);
+        }
         _ => {}
     }
     let text = &line[word.clone()];
@@ -57,6 +60,12 @@ pub(super) fn in_word(line: &[u8], word: Range<usize>) -> Option<Secret> {
     }
     let end = run_start(line, word.end, |byte| byte == b'.').max(word.start);
     (end - word.start >= 16).then(|| long_word(line, word.start..end))?
+}
+
+/// Whether `host:port` starts at `start`, and not an image's `sha256:digest`.
+fn is_address(line: &[u8], start: usize) -> bool {
+    let end = run_end(line, start, is_word);
+    matches!(line[end..], [b':', b'1'..=b'9', ..]) && !line[start..].starts_with(b"sha")
 }
 
 fn is_rust_path(line: &[u8], word: &Range<usize>) -> bool {
@@ -166,10 +175,11 @@ fn url_password(line: &[u8], start: usize) -> Option<Secret> {
     (url[user] == b':' && !is_port).then(|| whole(line, start + user + 1..start + at))?
 }
 
-/// The password of a data source name: `user:password@tcp(host)`.
+/// The password of `user:password@tcp(host)`, or of a proxy written without its scheme.
 fn data_source_password(line: &[u8], at: usize) -> Option<Secret> {
     let window = at.saturating_sub(256);
-    let start = window + run_start(&line[window..], at - window, |b| b > b' ' && b != b'"');
+    let start =
+        window + run_start(&line[window..], at - window, |b| b > b' ' && !b"\"'".contains(&b));
     let start = start + find(&line[start..at], "://").map_or(0, |scheme| scheme + 3);
     let user = run_end(line, start, |byte| is_word(byte) || byte == b'=');
     line[user..].starts_with(b":").then(|| whole(line, user + 1..at))?

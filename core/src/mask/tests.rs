@@ -85,6 +85,7 @@ fn shapes() {
         "saw «eyJhbGciOiJSUzI1NiJ9.eyJzdWIiOiJ4In0.c2ln» and «AKIAIOSFODNN7EXAMPLE».",
         "HTTPS_PROXY=http://me:«p@s/s»@proxy:3128 next",
         "datastore-endpoint: mysql://k3s:«p/w#1»@tcp(10.0.0.5:3306)/k3s",
+        "https_proxy='me:«pw»@proxy.corp:3128' agent:v2@sha256:1f",
         "dsn k3s:«pw»@tcp(db:3306)/k3s",
         "GET /x?access_token=«abc»&watch=true",
         "-----BEGIN EC PRIVATE KEY-----\n«MHcCAQEEIGo1abcdefghijkl»\n«Ab==»\n-----END EC PRIVATE KEY-----",
