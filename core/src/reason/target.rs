@@ -103,7 +103,7 @@ fn by_path(failure: &Failure, event: &Event<'_>) -> Option<Target> {
             Target::RancherService
         }
         // Rancher's replicas dial each other's pods at an agent's path.
-"/v3/connect" if address.ip().is_some_and(is_pod_ip) => return None,
+        "/v3/connect" if address.ip().is_some_and(is_pod_ip) => return None,
         _ if RANCHER_PATHS.iter().any(|start| path.starts_with(start))
             && address.port != Some(2379) =>
         {
