@@ -4,16 +4,20 @@ mod cli;
 mod collect;
 mod commands;
 mod common;
+mod completion;
 mod output;
 mod workers;
 
 use std::process::ExitCode;
 
-use clap::Parser;
+use clap::{CommandFactory, Parser};
 
 use cli::{Cli, Command};
 
 fn main() -> ExitCode {
+    if let Some(outcome) = completion::answer(Cli::command) {
+        return outcome.unwrap_or_else(|error| output::failure(&error));
+    }
     let Cli { common, command } = Cli::parse();
     let outcome = match command {
         Command::RancherAgent(args) => commands::rancher_agent::run(&args, &common),
@@ -22,6 +26,7 @@ fn main() -> ExitCode {
         Command::Endpoint(args) => commands::endpoint::run(&args, &common),
         Command::Explain(args) => commands::explain::run(&args, &common),
         Command::Redact(args) => commands::redact::run(&args, &common),
+        Command::Completion(args) => completion::print_script(&args),
     };
     outcome.unwrap_or_else(|error| output::failure(&error))
 }

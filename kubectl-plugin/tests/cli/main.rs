@@ -1,4 +1,6 @@
 //! The binary, run as a user runs it.
+mod completion;
 mod files;
+mod help;
 mod limits;
 mod live;

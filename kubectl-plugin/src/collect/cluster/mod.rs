@@ -19,7 +19,7 @@ use anyhow::{Context, Result, anyhow, ensure};
 use futures_util::future::{OptionFuture, join};
 use serde_json::Value;
 
-pub(crate) use connect::Flags;
+pub(crate) use connect::{Flags, context_names};
 
 use super::{Piece, endpoint};
 use crate::output;

@@ -31,6 +31,12 @@ pub(super) fn select(flags: &Flags) -> Result<(Cluster, AuthInfo)> {
     Ok((cluster, user))
 }
 
+/// The names of the contexts; none if the kubeconfig cannot be read.
+pub(crate) fn context_names(named: Option<&Path>) -> Vec<String> {
+    let config = load(named).ok().flatten().unwrap_or_default();
+    config.contexts.into_iter().map(|entry| entry.name).collect()
+}
+
 /// The named file, or else those of `KUBECONFIG` that exist, or else the one at home.
 fn load(named: Option<&Path>) -> Result<Option<Kubeconfig>> {
     if let Some(path) = named {

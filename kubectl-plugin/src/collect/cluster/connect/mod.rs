@@ -22,6 +22,7 @@ use tower::util::BoxCloneSyncService;
 use tower::{BoxError, ServiceBuilder, ServiceExt};
 
 pub(crate) use flags::Flags;
+pub(crate) use kubeconfig::context_names;
 
 use super::api::{Api, Settings};
 
