@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 
 /// The language of a report's prose. Ids, commands and quoted lines are the same in each.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum Lang {

@@ -29,6 +29,7 @@ pub struct Article {
 
 /// A read-only command that confirms a cause or rules it out.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Check {
     /// The command, for a POSIX shell.
@@ -42,6 +43,7 @@ pub struct Check {
 
 /// One way to mend a cause.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Fix {
     /// What to do.

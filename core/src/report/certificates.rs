@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 
 /// Certificates that arrived together.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Chain {
     /// What they are, such as "served by rancher.example.com:443" or "trusted CA".
@@ -12,6 +13,7 @@ pub struct Chain {
     /// The name of the source.
     pub source: String,
     /// The time at which their dates were judged.
+    #[cfg_attr(feature = "schema", schemars(with = "Option<crate::report::time::Time>"))]
     pub judged_at: Option<Timestamp>,
     /// In the order in which they arrived.
     pub certificates: Vec<Certificate>,
@@ -23,6 +25,7 @@ pub struct Chain {
 
 /// One certificate.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Certificate {
     /// The line on which it starts.
@@ -34,8 +37,10 @@ pub struct Certificate {
     /// The DNS names and IP addresses that it covers.
     pub names: Vec<String>,
     /// The start of its validity.
+    #[cfg_attr(feature = "schema", schemars(with = "Option<crate::report::time::Time>"))]
     pub not_before: Option<Timestamp>,
     /// The end of its validity.
+    #[cfg_attr(feature = "schema", schemars(with = "Option<crate::report::time::Time>"))]
     pub not_after: Option<Timestamp>,
     /// Whether it may sign others.
     pub is_ca: bool,

@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 
 /// A cluster as Rancher sees it.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct ManagedCluster {
     /// Rancher's id, such as `c-m-7hx2bd4k`.
@@ -16,11 +17,13 @@ pub struct ManagedCluster {
     /// Its state in a few words.
     pub state: String,
     /// When it entered that state.
+    #[cfg_attr(feature = "schema", schemars(with = "Option<crate::report::time::Time>"))]
     pub since: Option<Timestamp>,
 }
 
 /// Managed clusters that broke for one reason or at one moment.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Incident {
     /// What they have in common.
@@ -28,6 +31,7 @@ pub struct Incident {
     /// What that suggests, and what the healthy clusters rule out.
     pub explanation: String,
     /// When it began.
+    #[cfg_attr(feature = "schema", schemars(with = "Option<crate::report::time::Time>"))]
     pub since: Option<Timestamp>,
     /// The display names of the clusters.
     pub clusters: Vec<String>,

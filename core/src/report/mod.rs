@@ -2,6 +2,8 @@
 
 mod certificates;
 mod fleet;
+#[cfg(feature = "schema")]
+mod time;
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
@@ -16,6 +18,7 @@ pub const SCHEMA: u32 = 1;
 
 /// All that a diagnosis found. Secrets are masked throughout.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Report {
     /// The version of this shape.
@@ -50,6 +53,7 @@ pub struct Report {
 
 /// Whether something is broken.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
 pub enum Verdict {
@@ -63,6 +67,7 @@ pub enum Verdict {
 
 /// A cause, with its proof and its remedy.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Finding {
     /// The cause's id, such as `net.hostport-shadow`. Ids are never renamed.
@@ -93,6 +98,7 @@ pub struct Finding {
 
 /// A line of the user's own evidence.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Evidence {
     /// The name of the source.
@@ -104,13 +110,16 @@ pub struct Evidence {
     /// How many such lines there are.
     pub count: u64,
     /// The time of the first such line.
+    #[cfg_attr(feature = "schema", schemars(with = "Option<crate::report::time::Time>"))]
     pub first_seen: Option<Timestamp>,
     /// The time of the last.
+    #[cfg_attr(feature = "schema", schemars(with = "Option<crate::report::time::Time>"))]
     pub last_seen: Option<Timestamp>,
 }
 
 /// A lesser fault that a finding explains.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Symptom {
     /// The cause's id.
@@ -123,6 +132,7 @@ pub struct Symptom {
 
 /// One stage of the connection.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Step {
     /// Which stage.
@@ -135,6 +145,7 @@ pub struct Step {
 
 /// What the evidence says of a stage.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
 pub enum Outcome {
@@ -148,6 +159,7 @@ pub enum Outcome {
 
 /// Lines that need no action.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Aside {
     /// The cause that they pointed to, if any.
@@ -162,6 +174,7 @@ pub struct Aside {
 
 /// Error lines of one shape that no rule knows.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Unexplained {
     /// Whether the program stopped with it.
@@ -173,6 +186,7 @@ pub struct Unexplained {
 
 /// A file, an archive's member or a live request.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Source {
     /// Its name.
@@ -187,6 +201,7 @@ pub struct Source {
 
 /// How much of a source was read.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
 pub enum SourceStatus {

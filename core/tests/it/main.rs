@@ -2,6 +2,7 @@
 
 mod bundles;
 mod certificates;
+mod compatibility;
 mod fleet;
 mod go_differential;
 mod host;
