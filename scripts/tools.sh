@@ -22,9 +22,12 @@ have() {
   done
 }
 
-need_cargo() { # [SUBCOMMAND]
-  have cargo || lacking "it needs Rust 1.95 or later" || return
-  [[ -z ${1:-} ]] || cargo "$1" --version >/dev/null 2>&1 || lacking "it needs cargo $1"
+need_cargo() {
+  have cargo || lacking "it needs Rust 1.95 or later"
+}
+
+need_cargo_command() { # NAME
+  cargo "$1" --version >/dev/null 2>&1 || lacking "it needs cargo $1"
 }
 
 need_go() {
@@ -72,19 +75,23 @@ need_wasm_toolchain() {
   local rustc=${WASM_TOOLCHAIN:+$WASM_TOOLCHAIN/bin/}rustc
   [[ -d $("$rustc" --print target-libdir --target wasm32-unknown-unknown 2>/dev/null) ]] && return
   [[ -z ${WASM_TOOLCHAIN:-} ]] || lacking "WASM_TOOLCHAIN has no Rust for wasm32" || return
-  install_conda wasm rust=1.96.0 rust-std-wasm32-unknown-unknown=1.96.0 binaryen=121 ||
+  install_conda wasm rust=1.96.0 rust-std-wasm32-unknown-unknown=1.96.0 ||
     lacking "it needs Rust's wasm32-unknown-unknown target: $lack" || return
   export WASM_TOOLCHAIN=$tools/wasm
 }
 
-need_lab() {
+need_sandbox() {
   [[ $(uname) == Linux ]] || lacking "it needs Linux" || return
   ((EUID == 0)) || lacking "it needs root" || return
-  need_debian unshare:util-linux nsenter:util-linux || return
+  need_debian unshare:util-linux nsenter:util-linux ip:iproute2 sysctl:procps || return
   unshare --net --mount --pid --fork true 2>/dev/null ||
-    lacking "it needs the right to make namespaces" || return
+    lacking "it needs the right to make namespaces"
+}
+
+need_lab() {
+  need_sandbox || return
   need_debian containerd:containerd runc:runc /usr/lib/cni/portmap:containernetworking-plugins \
-    ip:iproute2 iptables:iptables nft:nftables conntrack:conntrack sysctl:procps \
+    iptables:iptables nft:nftables conntrack:conntrack \
     nginx:nginx-light dnsmasq:dnsmasq-base tinyproxy:tinyproxy-bin journalctl:systemd \
     curl:curl jq:jq openssl:openssl || return
   # It goes into a container image without its libraries.
