@@ -111,6 +111,8 @@ test("the optional fields reach the engine", async ({ page }) => {
   await page.getByLabel("Server URL that agents dial").fill("https://other.example.org");
   expect(await downloadJson(page)).toContain("tls.name-mismatch");
 
+  await page.getByRole("button", { name: "Clear" }).click();
+  await paste(page, sample("certificates"));
   await page.getByLabel("CA checksum").fill("abc");
   await expect(page.getByText("64 hexadecimal digits")).toBeVisible();
   await page.getByLabel("CA checksum").fill("ab".repeat(32));

@@ -44,7 +44,7 @@ export function check(item: Check, refine?: (transcript: string) => void): HTMLE
   return h(
     "div",
     "step",
-    h("p", "quiet", item.where),
+    h("p", "quiet", t.runOn(item.where)),
     command(item.run),
     prose(item.meaning),
     refine && fold("answer", t.pasteOutput, () => answerForm(item.run, refine)),

@@ -110,7 +110,7 @@ fn redacts() {
     let text = "CATTLE_TOKEN=q7w2m9x4k8b5n3v6c1z0q7w2m9x4k8b5n3v6c1z0q7w2m9x4k8b5n3\nkept\n";
     let mut output = Vec::new();
     let notes = SANDBOX.redact(text.as_bytes(), &mut output, false).unwrap();
-    assert_eq!(String::from_utf8(output).unwrap(), "CATTLE_TOKEN=[redacted]\nkept\n");
+    assert_eq!(String::from_utf8(output).unwrap(), "CATTLE_TOKEN=REDACTED\nkept\n");
     assert!(!notes.is_empty());
 }
 
