@@ -30,6 +30,7 @@ export function reportView(report: Report, exports: Exports, actions: Actions): 
 }
 
 function verdict(report: Report, { json, markdown }: Exports): HTMLElement {
+  const title = t.verdict[report.verdict];
   const glyph = { fault: "✕", "no-fault-found": "✓", "not-enough-evidence": "?" }[report.verdict];
   return h(
     "div",
@@ -38,7 +39,12 @@ function verdict(report: Report, { json, markdown }: Exports): HTMLElement {
       "div",
       "headline",
       sign(glyph),
-      h("div", "", h("h2", "", t.verdict[report.verdict]), h("p", "", inline(report.summary))),
+      h(
+        "div",
+        "",
+        h("h2", "", title),
+        report.summary !== title && h("p", "", inline(report.summary)),
+      ),
     ),
     stages(report.path),
     h(
@@ -99,15 +105,16 @@ function asides(report: Report, actions: Actions): Child {
       lines.toLocaleString("en"),
     ]),
   );
-  // With no finding to read, these are the best lead that there is.
-  if (unexplained) unexplained.open = report.findings.length === 0;
-  if (read) read.open = report.findings.length === 0 && lost.length > 0;
-  return [
+  const groups = [
     unexplained,
     group(t.recovered, report.recovered, () => paged(h("div"), report.recovered, aside)),
     group(t.harmless, report.harmless, () => paged(h("div"), report.harmless, aside)),
-    read,
   ];
+  // With no finding to read, these say what became of the lines that worried the user.
+  if (report.findings.length === 0) {
+    for (const one of [...groups, lost.length > 0 ? read : null]) if (one) one.open = true;
+  }
+  return [groups, read];
 }
 
 function group(title: Child, items: unknown[], body: () => Child): HTMLDetailsElement | null {
