@@ -35,7 +35,7 @@ for (const lang of ["en", "zh"] as const) {
 function undeclaredFields(json: string): string[] {
   const declarations = readFileSync(join(ROOT, "wasm/src/types.d.ts"), "utf8");
   return (json.match(/(?<=^ +")\w+(?=": )/gm) ?? []).filter(
-    (field) => !declarations.includes(`  ${field}: `),
+    (field) => !declarations.includes(`  ${field}:`),
   );
 }
 
