@@ -31,7 +31,10 @@ need_cargo_command() { # NAME
 }
 
 need_go() {
-  have go gofmt || need_conda go go
+  have go gofmt && return
+  need_conda go go || return
+  # This Go looks for conda's C compiler, which does not come with it.
+  have "$(go env CC)" || ln -sf "$(command -v cc)" "$tools/go/bin/$(go env CC)"
 }
 
 need_node() {
