@@ -57,7 +57,7 @@ export async function settled(page: Page): Promise<void> {
 export async function downloadJson(page: Page): Promise<string> {
   await settled(page);
   const download = page.waitForEvent("download");
-  await page.getByRole("button", { name: "JSON" }).click();
+  await page.locator(".exports").getByRole("button", { name: "JSON" }).click();
   return readFileSync(await (await download).path(), "utf8");
 }
 
