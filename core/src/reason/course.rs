@@ -188,6 +188,14 @@ impl Line<'_, '_> {
     fn stands_without_time(&self) -> bool {
         let (message, place) = (self.event.message, &self.event.quote.place);
         let is_last_word = message.lines_after < LINES_THAT_GO_ON;
+        // The host's own iptables often cannot list the rules that the cluster's has written.
+        if !place.bundle.is_empty()
+            && place.command.as_ref().is_some_and(|command| {
+                command.starts_with("iptables") || command.starts_with("ip6tables")
+            })
+        {
+            return false;
+        }
         let is_command_output = place.pod.is_none() && place.command.is_some();
         if is_command_output || place.bundle.is_empty() || message.joined.is_some() {
             let repeats = message.run.streak_count >= 3 || self.event.failure.is_none();
@@ -215,6 +223,7 @@ impl Line<'_, '_> {
         let is_distro = matches!(message.process.as_deref(), Some("k3s" | "rke2"));
         let gave_up = is_distro && is_lasting && !self.is_transient && self.ends_its_log();
         place.pod.is_none()
+            && self.speaker != Speaker::Stranger
             && (self.is_fatal() || gave_up)
             && !self.timeline.is_outlived(message, place, 60)
     }

@@ -1,7 +1,8 @@
 //! From facts to causes.
 //!
 //! Messages are put in context (`case`), matched against the catalog (`matching`) and judged to be
-//! current or over (`standing`). What is current becomes claims (`signatures`), which the typed `joins`
+//! current or over (`standing`), by their `course`, a later `proof` of success and the cluster's `state`.
+//! What is current becomes claims (`signatures`), which the typed `joins`
 //! add to and a user's own `checks` confirm or drop. Claims merge into candidates, which are ranked
 //! with symptoms folded under their roots (`rank`) and worded (`wording`).
 
@@ -15,10 +16,12 @@ mod joins;
 mod matching;
 mod names;
 mod path;
+mod proof;
 mod rank;
 mod scope;
 mod signatures;
 mod standing;
+mod state;
 mod target;
 mod timeline;
 mod values;

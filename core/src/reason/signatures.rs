@@ -2,7 +2,8 @@
 
 use super::case::{Case, Event, captured};
 use super::claim::Weight;
-use super::standing::{Match, Matches, Proof, Standing};
+use super::proof::Proof;
+use super::standing::{Match, Matches, Standing};
 use super::{Claim, Claims, course};
 use crate::catalog::{Confidence, Role, Severity, Target};
 use crate::facts::log::Level;

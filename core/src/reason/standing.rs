@@ -1,16 +1,15 @@
 //! Tells now from then: whether a line is harmless, over, background or a fault at present.
 
-use super::case::{Case, Event, captured};
+use super::case::{Case, Event};
 use super::course::{
     self, Course, LINES_THAT_GO_ON, PATIENCE, PodHealth, SILENCE, TRANSIENT_SILENCE,
 };
-use super::{Claims, Health, matching, names};
-use crate::catalog::schema::{Cause, Pattern, Success};
+use super::proof::Proof;
+use super::{Claims, matching, state};
+use crate::catalog::schema::{Cause, Pattern};
 use crate::catalog::template::Captures;
-use crate::catalog::{Confidence, Stage, Target};
 use crate::facts::Quote;
-use crate::facts::log::{Level, Voice};
-use crate::facts::message::Address;
+use crate::facts::log::Voice;
 
 #[derive(Clone, Debug)]
 pub(super) enum Standing {
@@ -35,13 +34,6 @@ pub(super) struct Match<'a> {
     pub(super) standing: Standing,
 }
 
-pub(super) struct Proof<'a> {
-    pub(super) rule: &'a Success,
-    pub(super) event: usize,
-    captures: Captures<'a>,
-    address: Option<Address>,
-}
-
 /// All that the catalog makes of the events.
 pub(super) struct Matches<'a> {
     pub(super) signatures: Vec<Match<'a>>,
@@ -64,19 +56,7 @@ pub(super) fn judge<'a>(case: &mut Case<'a>, claims: &Claims) -> Matches<'a> {
     });
     let harmless = harmless.filter(|(_, events)| !events.is_empty()).collect();
 
-    let proofs = rules
-        .successes
-        .iter()
-        .flat_map(|rule| matching::success(case, rule).into_iter().map(move |found| (rule, found)));
-    let proofs: Vec<_> = proofs
-        .map(|(rule, (event, captures))| Proof {
-            rule,
-            event,
-            captures,
-            address: case.events[event].address(),
-        })
-        .collect();
-
+    let proofs = Proof::all(case);
     let judge = Judge { case, claims, proofs: &proofs };
     let mut signatures = Vec::new();
     for (cause, signature) in rules
@@ -129,34 +109,30 @@ impl Judge<'_, '_> {
     ) -> Standing {
         let (cause, signature) = rule.unzip();
         let is_transient = signature.is_some_and(|signature| signature.transient);
-        let is_failing = event
-            .quote
-            .place
-            .pod
-            .as_ref()
-            .is_some_and(|pod| self.claims.failing_pods.contains(pod));
+        let place = &event.quote.place;
+        let pod = state::pod_health(self.claims, place);
         if event.message.voice == Voice::State {
             return Standing::Current;
         }
         if let Some(proof) = self.proofs.iter().find(|proof| {
-            self.ends(proof, event, cause, captures)
-                && !self.flaps(proof, event, is_transient, is_failing)
+            proof.ends(self.case, event, cause, captures)
+                && !proof.flaps(self.case, event, is_transient, pod == PodHealth::Failing)
         }) {
             return Standing::Ended(self.case.events[proof.event].quote.clone());
         }
-        if let Some(restarted) = self.health(|health| matches!(health, Health::PodRunning(pod) if event.quote.place.previous && event.quote.place.pod.as_ref() == Some(pod))) {
+        if let Some(restarted) = state::running(self.claims, place).filter(|_| place.previous) {
             return Standing::Ended(restarted.clone());
         }
         if !event.is_excerpt {
-            return self.in_whole_log(event, rule, is_failing);
+            return self.in_whole_log(event, rule, pod);
         }
         if has_ceased(event, is_transient) {
             return Standing::Ceased;
         }
         let has_lasted =
             event.message.run.streak_seconds().is_some_and(|seconds| seconds >= PATIENCE);
-        match self.working_state(event, cause) {
-            Some(state) if is_transient && !has_lasted => Standing::Ended(state.clone()),
+        match state::working(self.claims, event, cause) {
+            Some(working) if is_transient && !has_lasted => Standing::Ended(working.clone()),
             _ => Standing::Current,
         }
     }
@@ -166,23 +142,15 @@ impl Judge<'_, '_> {
         &self,
         event: &Event<'_>,
         rule: Option<(&Cause, &Pattern)>,
-        is_failing: bool,
+        pod: PodHealth,
     ) -> Standing {
         let (cause, signature) = rule.unzip();
-        let own = event.quote.place.pod.as_ref();
-        let running =
-            self.health(|health| matches!(health, Health::PodRunning(pod) if own == Some(pod)));
-        let pod = match running {
-            _ if is_failing => PodHealth::Failing,
-            Some(_) => PodHealth::Running,
-            None => PodHealth::Unknown,
-        };
         let course = course::of(event, signature, pod, &self.case.timeline);
-        let state = match (course, self.working_state(event, cause)) {
+        let working = match (course, state::working(self.claims, event, cause)) {
             (Course::Over, _) => return Standing::Ceased,
             (Course::Stray, None) => return Standing::Stray,
             (_, None) => return Standing::Current,
-            (_, Some(state)) => state,
+            (_, Some(working)) => working,
         };
         let run = event.message.run;
         let is_reported_state = event.quote.place.command.is_some() && run.last.is_none();
@@ -190,154 +158,17 @@ impl Judge<'_, '_> {
             course == Course::Lasting || (course == Course::Acute && run.streak_count >= 3);
         match signature {
             Some(signature) if signature.transient && course != Course::Lasting => {
-                Standing::Ended(state.clone())
+                Standing::Ended(working.clone())
             }
             Some(signature)
-                if (is_insistent || is_reported_state) && outweighs_state(event, signature) =>
+                if (is_insistent || is_reported_state)
+                    && state::is_outweighed_by(event, signature) =>
             {
                 Standing::Current
             }
             _ if is_insistent => Standing::Background,
             _ => Standing::Stray,
         }
-    }
-
-    fn ends(
-        &self,
-        proof: &Proof<'_>,
-        event: &Event<'_>,
-        cause: Option<&Cause>,
-        captures: &Captures<'_>,
-    ) -> bool {
-        let Proof { rule, .. } = proof;
-        let success = &self.case.events[proof.event];
-        let is_covered = match cause {
-            Some(cause) => rule.ends.iter().any(|pattern| pattern.covers(&cause.id)),
-            None => event.failure.as_ref().is_some_and(|failure| {
-                rule.stage
-                    .is_some_and(|stage| stage >= failure.kind.stage() || stage == Stage::Node)
-            }),
-        };
-        let is_other_target = !rule.target.is_empty()
-            && event.failure.is_some()
-            && !rule.target.contains(&event.target);
-        if !is_covered || is_other_target || !self.is_later(success, event) {
-            return false;
-        }
-        let node = |captures, event: &Event<'_>| {
-            captured(captures, "node").map(str::to_owned).or_else(|| event.quote.place.node.clone())
-        };
-        let cluster = |captures, event: &Event<'_>| {
-            captured(captures, "cluster").or_else(|| names::cluster(event.text)).map(str::to_owned)
-        };
-        let is_other_node = node(&proof.captures, success)
-            .zip(node(captures, event))
-            .is_some_and(|(one, other)| !names::is_same_node(&one, &other));
-        let is_other_cluster = cluster(&proof.captures, success)
-            .zip(cluster(captures, event))
-            .is_some_and(|(one, other)| names::clusters_differ(&one, &other));
-        let is_other_server = proof
-            .address
-            .as_ref()
-            .zip(event.address())
-            .is_some_and(|(one, other)| servers_differ(one, &other));
-        !is_other_node && !is_other_cluster && !is_other_server
-    }
-
-    fn is_later(&self, success: &Event<'_>, event: &Event<'_>) -> bool {
-        let (place, other) = (&success.quote.place, &event.quote.place);
-        if success.message.voice == Voice::State {
-            return !event.is_excerpt;
-        }
-        let gap = self.case.timeline.between(event.message.run.last, success.message.run.last);
-        let is_below = place.source == other.source && success.quote.line > event.quote.line;
-        // Two programs in one paste may write their times in different zones.
-        let shares_clock = success
-            .message
-            .run
-            .last
-            .zip(event.message.run.last)
-            .is_some_and(|(one, other)| one.offset.is_some() == other.offset.is_some());
-        match gap {
-            Some(gap) if gap != 0 && (shares_clock || !success.is_beside(event)) => gap > 0,
-            _ if place.source == other.source => is_below && success.is_beside(event),
-            _ => other.previous && !place.previous && place.pod == other.pod,
-        }
-    }
-
-    /// Whether success and failure take turns, so that the last of them proves nothing.
-    fn flaps(
-        &self,
-        proof: &Proof<'_>,
-        event: &Event<'_>,
-        is_transient: bool,
-        is_failing: bool,
-    ) -> bool {
-        let success = &self.case.events[proof.event];
-        if is_failing && success.quote.place.pod != event.quote.place.pod {
-            return true;
-        }
-        let (ups, downs) = (success.message.run, event.message.run);
-        let has_held = success
-            .message
-            .seconds_after
-            .map_or(success.message.lines_after >= LINES_THAT_GO_ON, |seconds| {
-                seconds >= TRANSIENT_SILENCE
-            });
-        let take_turns = success.is_beside(event)
-            && ups.streak_count > 1
-            && downs.streak_count > 1
-            && ups.first_line < downs.last_line;
-        !is_transient && event.message.level == Level::Fatal && take_turns && !has_held
-    }
-
-    /// The state which shows that what the event complains of works after all.
-    fn working_state(&self, event: &Event<'_>, cause: Option<&Cause>) -> Option<&Quote> {
-        let place = &event.quote.place;
-        let is_rancher_program = place
-            .namespace
-            .as_deref()
-            .is_some_and(|name| name.starts_with("cattle-") || name.starts_with("fleet-"))
-            || event
-                .message
-                .process
-                .iter()
-                .chain(&place.unit)
-                .any(|name| name.starts_with("rancher"));
-        let is_rancher_matter = matches!(event.target, Target::Rancher | Target::RancherService)
-            || cause.is_some_and(|cause| cause.id.starts_with("rancher."));
-        if is_rancher_program
-            && (is_rancher_matter
-                || event.message.level == Level::Fatal
-                || event.message.run.last.is_none())
-            || event.target == Target::Rancher
-            || (is_rancher_matter && event.is_excerpt)
-        {
-            return self
-                .health(|health| *health == Health::ClusterConnected)
-                .filter(|_| !event.is_excerpt);
-        }
-        if place.pod.as_ref().is_some_and(|pod| self.claims.failing_pods.contains(pod)) {
-            return None;
-        }
-        match &place.node {
-            Some(node) => self.health(|health| matches!(health, Health::NodeReady(ready) if names::is_same_node(ready, node))),
-            None => None,
-        }
-        .or_else(|| self.health(|health| *health == Health::AllNodesReady).filter(|_| !event.is_excerpt && (place.node.is_none() || place.pod.is_some() || self.lists_nodes(place))))
-    }
-
-    /// Whether the bundle of `place` itself reached the API server, which shows its node to be a member
-    /// under whatever name.
-    fn lists_nodes(&self, place: &crate::input::Place) -> bool {
-        !place.bundle.is_empty()
-            && self.claims.health.iter().any(|(health, quote)| {
-                *health == Health::AllNodesReady && quote.place.bundle == place.bundle
-            })
-    }
-
-    fn health(&self, is_wanted: impl Fn(&Health) -> bool) -> Option<&Quote> {
-        self.claims.health.iter().find(|(health, _)| is_wanted(health)).map(|(_, quote)| quote)
     }
 }
 
@@ -346,35 +177,4 @@ fn has_ceased(event: &Event<'_>, is_transient: bool) -> bool {
     let patience = if is_transient { TRANSIENT_SILENCE } else { SILENCE };
     event.message.lines_after >= LINES_THAT_GO_ON
         && event.message.seconds_after.is_some_and(|seconds| seconds >= patience)
-}
-
-/// Nodes stay Ready on the connections that they have, and in a datastore that takes no more writes.
-/// So their state does not refute a line that admits one reading, or a certificate that they refuse.
-fn outweighs_state(event: &Event<'_>, signature: &Pattern) -> bool {
-    let is_refused_certificate =
-        event.failure.as_ref().is_some_and(|failure| failure.kind.stage() == Stage::Certificate)
-            && matches!(
-                event.target,
-                Target::Supervisor
-                    | Target::Tunnel
-                    | Target::Forwarder
-                    | Target::LocalApi
-                    | Target::LocalEtcd
-                    | Target::EtcdPeer
-            );
-    !signature.transient
-        && !course::is_bystander(event)
-        && match signature.confidence {
-            Confidence::Confirmed => true,
-            Confidence::Likely => is_refused_certificate,
-            Confidence::Possible => false,
-        }
-}
-
-/// A name and an address may be the same server, and loopback stands for any.
-fn servers_differ(one: &Address, other: &Address) -> bool {
-    one.host != other.host
-        && one.ip().is_some() == other.ip().is_some()
-        && !one.is_loopback()
-        && !other.is_loopback()
 }

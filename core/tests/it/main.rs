@@ -8,5 +8,6 @@ mod go_differential;
 mod host;
 mod objects;
 mod packing;
+mod recovery;
 mod secrets;
 mod support;
