@@ -181,3 +181,16 @@ fn captures_of_format_1_are_still_read() {
         assert_eq!(report["findings"][0]["id"], id);
     }
 }
+
+#[test]
+fn an_agent_caught_between_two_crashes_has_not_recovered() {
+    let folder = folder(&[]);
+    let capture =
+        Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/format-1/downstream.tar.gz");
+    tar::Archive::new(GzDecoder::new(fs::File::open(capture).unwrap())).unpack(&folder).unwrap();
+    // Without the probe, all that is left is a pod that looks ready and the error of its last run.
+    for probe in ["pod", "node"] {
+        fs::remove_dir_all(folder.path().join(probe)).unwrap();
+    }
+    assert_eq!(report(&run(&folder, "analyze . -o json"))["verdict"], "fault");
+}

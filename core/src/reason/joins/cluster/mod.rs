@@ -45,7 +45,7 @@ pub(in crate::reason) fn health(case: &Case<'_>, claims: &mut Claims) {
     }
 
     for pod in &view.pods {
-        if pod.state == PodState::Ready && !view.is_flapping(pod) {
+        if pod.state == PodState::Ready && view.has_settled(pod) {
             claims.healthy(Health::PodRunning(pod.name.name.clone()), &pod.quote);
         } else if pod.state == PodState::Crashing && pod.component.is_essential() {
             claims.failing_pods.push(pod.name.name.clone());

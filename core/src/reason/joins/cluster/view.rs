@@ -62,6 +62,14 @@ impl<'a> View<'a> {
         pod.restarts >= 3 && self.is_new(pod.started, pod.restarted_ago)
     }
 
+    /// An agent that has just restarted may not have reached the check that it failed last time.
+    pub(super) fn has_settled(&self, pod: &Pod) -> bool {
+        let is_retrying = pod.component.is_agent()
+            && pod.restarts > 0
+            && self.is_new(pod.started, pod.restarted_ago);
+        !is_retrying && !self.is_flapping(pod)
+    }
+
     /// Whether the pod, or the pods of this controller, are known to have no trouble now.
     pub(super) fn has_recovered(&self, name: &Name) -> bool {
         let first = self.pods.partition_point(|pod| pod.name.name < name.name);
