@@ -130,13 +130,13 @@ fn fish_completes_both_spellings() {
 #[test]
 #[ignore = "needs zsh"]
 fn zsh_completes() {
-    let script = r#"
+    let script = r"
         zmodload zsh/zpty
         zpty shell zsh -fi
         zpty -w shell 'autoload compinit; compinit -u; source <(kubectl-diagnose completion zsh)'
         zpty -w shell $'kubectl-diagnose explain net.hostp\t-o json >shown; exit'
         zpty -r shell >/dev/null
-        cat shown"#;
+        cat shown";
     let shown = run("zsh", &["-f", "-c", script]).concat();
     let article: serde_json::Value = serde_json::from_str(&shown).expect("explain ran");
     assert_eq!(article["id"], "net.hostport-shadow");
