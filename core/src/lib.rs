@@ -15,7 +15,7 @@
 //! assert_eq!(report.findings[0].id, "dns.name-not-found");
 //! ```
 
-// Each module imports only from those above it; `tests/layers.rs` holds them to that.
+// Each module imports only from those above it; `tests/it/layers.rs` holds them to that.
 mod lang;
 
 mod options;

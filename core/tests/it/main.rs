@@ -1,13 +1,18 @@
 //! Evidence in, report out, through the public API.
 
 mod bundles;
+mod catalog;
 mod certificates;
 mod compatibility;
 mod fleet;
 mod go_differential;
 mod host;
+mod invariance;
+mod layers;
 mod objects;
 mod packing;
+mod packs;
+mod ranking;
 mod recovery;
 mod secrets;
 mod support;

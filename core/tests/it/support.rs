@@ -1,5 +1,8 @@
 //! What the tests share.
 
+use std::fs;
+use std::path::{Path, PathBuf};
+
 use diagnose_core::{Catalog, Options, Report, Session};
 use proptest::test_runner::{Config, RngSeed};
 
@@ -26,4 +29,38 @@ pub(crate) fn ranking(report: &Report) -> Vec<String> {
 /// Settings for a property test that gives the same result on every run.
 pub(crate) fn seeded(cases: u32) -> Config {
     Config { cases, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() }
+}
+
+pub(crate) fn sample(name: &str) -> String {
+    fs::read_to_string(repository().join("samples").join(name)).unwrap()
+}
+
+/// The files with this ending, at any depth, in order.
+pub(crate) fn files_under(folder: &Path, ending: &str) -> Vec<PathBuf> {
+    let mut paths: Vec<PathBuf> =
+        fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()).collect();
+    paths.sort();
+    let expand =
+        |path: PathBuf| if path.is_dir() { files_under(&path, ending) } else { vec![path] };
+    paths
+        .into_iter()
+        .flat_map(expand)
+        .filter(|path| path.extension().is_some_and(|own| own == ending))
+        .collect()
+}
+
+/// Compares a generated file with what it should be; with `UPDATE=1`, writes it.
+pub(crate) fn assert_is_current(name: &str, wanted: &str) {
+    let path = repository().join(name);
+    if std::env::var_os("UPDATE").is_some() {
+        fs::write(&path, wanted).unwrap();
+    }
+    assert!(
+        fs::read_to_string(path).is_ok_and(|text| text == wanted),
+        "{name} is stale: run the tests with UPDATE=1"
+    );
+}
+
+fn repository() -> &'static Path {
+    Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap()
 }

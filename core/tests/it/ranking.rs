@@ -1,0 +1,135 @@
+//! One root cause, its symptoms under it, and an honest verdict.
+
+use diagnose_core::report::{Outcome, Verdict};
+use diagnose_core::{Lang, Options, render};
+
+use crate::support::{diagnose, diagnose_with, ranking, sample};
+
+const NO_ROUTE: &str = "ERROR: https://rancher.test/ping is not accessible (Failed to connect to rancher.test port 443: No route to host)\n";
+
+#[test]
+fn the_quiet_cause_outranks_the_loud_symptoms() {
+    let report = diagnose(&sample("hostport.txt"));
+    assert_eq!(ranking(&report), ["net.hostport-shadow error likely"]);
+    let symptoms: Vec<_> =
+        report.findings[0].symptoms.iter().map(|symptom| symptom.id.as_str()).collect();
+    assert_eq!(symptoms, ["http.wrong-backend", "tls.name-mismatch", "rancher.agent-disconnected"]);
+    let outcomes: Vec<_> = report.path.iter().map(|step| step.outcome).collect();
+    assert_eq!(
+        outcomes[..5],
+        [Outcome::Passed, Outcome::Passed, Outcome::Failed, Outcome::Failed, Outcome::NotChecked]
+    );
+}
+
+#[test]
+fn the_output_of_a_suggested_check_confirms_the_cause() {
+    let paste = sample("hostport.txt");
+    let check = &diagnose(&paste).findings[0].checks[0].run;
+    let rule = "-A CNI-DN-77b1 -p tcp -m tcp --dport 443 -j DNAT --to-destination 10.42.0.4:443";
+    assert_eq!(
+        ranking(&diagnose(&format!("{paste}$ {check}\n{rule}\n"))),
+        ["net.hostport-shadow error confirmed"]
+    );
+}
+
+#[test]
+fn rivals_for_one_line_are_both_shown() {
+    assert_eq!(
+        ranking(&diagnose(NO_ROUTE)),
+        ["net.no-route error likely", "dns.wrong-answer error possible"]
+    );
+}
+
+#[test]
+fn independent_faults_are_separate_findings() {
+    let report = diagnose(&format!(
+        "{NO_ROUTE}level=fatal msg=\"etcdserver: mvcc: database space exceeded\"\n"
+    ));
+    assert_eq!(
+        ranking(&report)[..2],
+        ["etcd.no-space error confirmed", "net.no-route error likely"]
+    );
+}
+
+#[test]
+fn one_error_means_different_things_for_different_targets() {
+    for (url, cause) in [
+        ("10.43.0.1:443/api/v1/nodes", "net.service-no-endpoints"),
+        (
+            "10.43.9.9:443/k8s/clusters/c-m-abcd1234/version?timeout=15s",
+            "rancher.internal-endpoint-stale",
+        ),
+        ("192.0.2.5:9345/cacerts", "net.refused"),
+        ("127.0.0.1:6443/readyz", "join.server-not-ready"),
+    ] {
+        let address = url.split('/').next().unwrap();
+        let line = format!(
+            "E0304 09:15:02.1 1 a.go:1] Get \"https://{url}\": dial tcp {address}: connect: connection refused"
+        );
+        assert_eq!(diagnose(&line).findings[0].id, cause, "{line}");
+    }
+}
+
+#[test]
+fn an_error_followed_by_success_is_recovered() {
+    let report = diagnose(&sample("healthy.txt"));
+    assert_eq!(
+        (report.verdict, report.findings.len(), report.harmless.len()),
+        (Verdict::NoFaultFound, 0, 1)
+    );
+    assert_eq!(report.recovered[0].id.as_deref(), Some("net.refused"));
+    assert_eq!(report.recovered[0].ended_by.as_ref().unwrap().line, 8);
+}
+
+#[test]
+fn a_persons_guess_and_a_typed_command_are_no_evidence() {
+    let report = diagnose(
+        "I think the connection refused to open, maybe DNS?\n$ grep 'Node password rejected' k3s.log\n",
+    );
+    assert_eq!((report.verdict, report.findings.len()), (Verdict::NotEnoughEvidence, 0));
+    assert!(!report.collect.is_empty());
+}
+
+#[test]
+fn an_unknown_fatal_line_is_never_a_clean_bill() {
+    let log = format!(
+        "{}level=error msg=\"odd\"\nlevel=fatal msg=\"ledger is torn\"\n",
+        sample("healthy.txt")
+    );
+    let report = diagnose(&log);
+    assert_eq!(report.verdict, Verdict::NotEnoughEvidence);
+    assert_eq!(
+        (report.unexplained[0].fatal, report.unexplained[0].evidence.text.as_str()),
+        (true, "ledger is torn")
+    );
+}
+
+#[test]
+fn since_and_until_narrow_the_evidence() {
+    let mut options = Options::default();
+    options.until = "2026-03-04T09:15:05Z".parse().ok();
+    assert_eq!(
+        diagnose_with(options.clone(), &[("agent.log", sample("healthy.txt"))]).findings[0].id,
+        "net.refused"
+    );
+    (options.since, options.until) = (options.until, None);
+    assert!(diagnose_with(options, &[("agent.log", sample("healthy.txt"))]).recovered.is_empty());
+}
+
+#[test]
+fn the_terminal_report_fits_its_width_and_holds_no_foreign_escape() {
+    use unicode_width::UnicodeWidthStr;
+    let paste = sample("hostport.txt").replace("requeuing", "\u{9b}2J\u{7}\u{202e}");
+    for (lang, width, verbose) in
+        [(Lang::En, 80, false), (Lang::Zh, 80, true), (Lang::En, 120, true), (Lang::Zh, 120, false)]
+    {
+        let (mut options, mut style) = (Options::default(), render::Style::default());
+        (options.lang, style.width, style.verbose) = (lang, width, verbose);
+        let text = render::text(&diagnose_with(options, &[("\x1b]0;x\x07.log", &paste)]), style);
+        assert!(
+            text.lines().all(|line| line.width() <= width
+                && !line.contains(|c: char| c.is_control() || c == '\u{202e}')),
+            "{text}"
+        );
+    }
+}
