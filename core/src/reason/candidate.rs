@@ -6,7 +6,7 @@ use super::claim::Weight;
 use super::{Case, Claim, Claims, values};
 use crate::catalog::placeholder::Values;
 use crate::catalog::schema::Cause;
-use crate::catalog::{Confidence, Severity};
+use crate::catalog::{Confidence, Severity, Target};
 use crate::facts::Quote;
 use crate::lang::Phrase;
 
@@ -15,6 +15,8 @@ pub(super) struct Candidate<'a> {
     pub(super) severity: Severity,
     pub(super) confidence: Confidence,
     pub(super) weight: Weight,
+    /// Its lines are all errors in dialling Rancher.
+    pub(super) is_about_rancher: bool,
     pub(super) subject: String,
     pub(super) values: Values,
     /// Sentences that the claims add to the explanation, already in the report's language.
@@ -66,6 +68,10 @@ fn of_cause<'a>(case: &Case<'a>, cause: &'a Cause, all: &Claims) -> Option<Candi
         severity: lead.severity,
         confidence: lead.confidence,
         weight: lead.weight,
+        is_about_rancher: claims
+            .iter()
+            .flat_map(|claim| &claim.quotes)
+            .all(|quote| case.event_at(quote).is_some_and(|event| event.target == Target::Rancher)),
         subject,
         values,
         remarks: Vec::new(),

@@ -11,7 +11,7 @@ use crate::catalog::template::{Captures, Haystack, Template};
 use crate::catalog::{Catalog, Distro, Target};
 use crate::evidence::{Sieve, grammar};
 use crate::facts::agent::AgentSettings;
-use crate::facts::log::{Message, Voice};
+use crate::facts::log::Message;
 use crate::facts::message::{Address, Failure, Url};
 use crate::facts::{Facts, Quote};
 use crate::options::Options;

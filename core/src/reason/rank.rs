@@ -99,7 +99,14 @@ fn can_fold(root: &Candidate<'_>, other: &Candidate<'_>) -> bool {
         && root.values.get("port") == other.values.get("port")
         && other.cause.role != Role::Symptom
         && root.weight < Weight::Message;
+    // A broken server explains why nodes cannot reach it, but not why agents cannot reach Rancher.
+    let is_inside_cluster = ["etcd.", "datastore.", "join.", "node.", "image."]
+        .iter()
+        .any(|area| root.cause.id.starts_with(area));
+    let is_elsewhere =
+        is_inside_cluster && other.is_about_rancher && other.cause.role != Role::Symptom;
     root.severity >= other.severity
+        && !is_elsewhere
         && is_credible
         && !is_other_server
         && !differ("cluster", names::clusters_differ)

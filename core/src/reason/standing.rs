@@ -111,6 +111,15 @@ impl Judge<'_, '_> {
         let is_transient = signature.is_some_and(|signature| signature.transient);
         let place = &event.quote.place;
         let pod = state::pod_health(self.claims, place);
+        // A reader has weighed this line already, beside state that shows the cluster to be working.
+        let is_weighed = event.message.voice != Voice::Logged
+            && signature.is_some_and(|signature| signature.excerpt);
+        if is_weighed
+            && self.claims.failing_pods.is_empty()
+            && self.health(|health| *health == Health::AllNodesReady).is_some()
+        {
+            return Standing::Stray;
+        }
         if event.message.voice == Voice::State {
             return Standing::Current;
         }

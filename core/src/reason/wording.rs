@@ -12,7 +12,7 @@ use super::{Case, Claim, Claims, path, values};
 use crate::catalog::placeholder::Values;
 use crate::catalog::{Confidence, Distro, Severity};
 use crate::facts::Quote;
-use crate::facts::log::{Level, Voice};
+use crate::facts::log::Level;
 use crate::mask;
 use crate::report::{Aside, Evidence, Finding, Symptom, Unexplained};
 

@@ -4,3 +4,4 @@ mod files;
 mod help;
 mod limits;
 mod live;
+mod readme;

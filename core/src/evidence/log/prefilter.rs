@@ -5,6 +5,8 @@
 //! hashed and looked up in a bit set, and the rare hit is compared in full. Aho-Corasick, which must
 //! touch every byte, is six times as slow here and needs milliseconds to build.
 
+#![expect(clippy::inline_always, reason = "WebAssembly is built for size, which inlines nothing")]
+
 use crate::catalog::template::MIN_LITERAL;
 
 const GRAM: usize = 8;
@@ -116,6 +118,7 @@ impl Prefilter {
     }
 }
 
+#[inline(always)]
 fn is_set(filter: &[u64; 1 << (FILTER_BITS - 6)], gram: u64) -> bool {
     let bit = hash(gram, FILTER_BITS);
     filter[bit / 64] & (1 << (bit % 64)) != 0
@@ -123,11 +126,13 @@ fn is_set(filter: &[u64; 1 << (FILTER_BITS - 6)], gram: u64) -> bool {
 
 /// Sets the bit that tells the cases of a letter apart. It also confuses some signs, which the full
 /// comparison sorts out.
+#[inline(always)]
 fn fold(gram: [u8; GRAM]) -> u64 {
     u64::from_le_bytes(gram) | 0x2020_2020_2020_2020
 }
 
 #[expect(clippy::cast_possible_truncation, reason = "only `bits` bits are left")]
+#[inline(always)]
 fn hash(gram: u64, bits: u32) -> usize {
     (gram.wrapping_mul(0x9E37_79B9_7F4A_7C15) >> (64 - bits)) as usize
 }

@@ -39,7 +39,7 @@ impl Manifest {
 
 pub(super) fn locate(_root: &[&str], path: &[&str]) -> Option<Located> {
     let place = match *path {
-        ["cluster", ref rest @ ..] => in_cluster(rest)?,
+        ["cluster", ref rest @ ..] => Place { side: Side::Downstream, ..in_cluster(rest)? },
         ["management", ref rest @ ..] => Place { side: Side::Management, ..in_cluster(rest)? },
         ["node", name, ref rest @ ..] => Place { node: Some(name.to_owned()), ..on_host(rest)? },
         ["workstation", _] => Place { vantage: Vantage::Workstation, ..Place::default() },
