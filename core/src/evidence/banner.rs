@@ -48,14 +48,14 @@ fn resolver(file: &str) -> AgentResolver {
         match (key, word) {
             (_, "nameserver" | "search" | "options" | "domain" | "#" | ";") => key = word,
             ("nameserver", address) => {
-                resolver.nameservers.extend(address.parse::<std::net::IpAddr>())
+                resolver.nameservers.extend(address.parse::<std::net::IpAddr>());
             }
             ("search", domain) => resolver.search.push(domain.to_ascii_lowercase()),
             ("options", option) => {
                 resolver.ndots = option
                     .strip_prefix("ndots:")
                     .and_then(|dots| dots.parse().ok())
-                    .or(resolver.ndots)
+                    .or(resolver.ndots);
             }
             _ => {}
         }

@@ -180,12 +180,11 @@ impl SourceReader {
     fn log_line(&mut self, line: &[u8], envelope: &Envelope<'_>) {
         self.start_open_command();
         self.transcribe(self.lines, line);
-        match self.open_line.as_mut().filter(|open| open.is_partial) {
-            Some(open) => open.complete(envelope.body, envelope.is_partial),
-            None => {
-                self.close_line();
-                self.open_line = Some(OpenLine::new(self.lines, line, envelope.is_partial));
-            }
+        if let Some(open) = self.open_line.as_mut().filter(|open| open.is_partial) {
+            open.complete(envelope.body, envelope.is_partial);
+        } else {
+            self.close_line();
+            self.open_line = Some(OpenLine::new(self.lines, line, envelope.is_partial));
         }
         if !sift::starts_block(envelope) {
             self.close_block();

@@ -32,7 +32,7 @@ impl AgentSettings {
                 "CATTLE_CLUSTER" => settings.is_cluster_agent = value.parse().ok(),
                 "CATTLE_NODE_NAME" => settings.node_name = Some(value.to_owned()),
                 "STRICT_VERIFY" | "CATTLE_AGENT_STRICT_VERIFY" => {
-                    settings.strict = value.parse().ok()
+                    settings.strict = value.parse().ok();
                 }
                 "CATTLE_IS_RKE" => settings.is_rke1 = value.parse().ok(),
                 _ => {}

@@ -34,7 +34,7 @@ impl Candidate<'_> {
 /// One candidate for each cause that has a claim, in the catalog's order.
 pub(super) fn merge<'a>(case: &Case<'a>, claims: &Claims) -> Vec<Candidate<'a>> {
     debug_assert!(
-        claims.claims.iter().all(|claim| claim.notes.iter().all(|id| note(case, id).is_some())),
+        claims.made.iter().all(|claim| claim.notes.iter().all(|id| note(case, id).is_some())),
         "a join names a note that the catalog lacks"
     );
     case.catalog.rules().causes.iter().filter_map(|cause| of_cause(case, cause, claims)).collect()

@@ -104,7 +104,7 @@ pub(crate) enum Health {
 
 #[derive(Default)]
 pub(crate) struct Claims {
-    pub(super) claims: Vec<Claim>,
+    pub(super) made: Vec<Claim>,
     pub(super) health: Vec<(Health, Quote)>,
     /// Pods that are failing now, whose last words count however old they are.
     pub(crate) failing_pods: Vec<String>,
@@ -117,17 +117,17 @@ pub(crate) struct Claims {
 
 impl Claims {
     pub(crate) fn add(&mut self, claim: Claim) {
-        self.claims.push(claim);
+        self.made.push(claim);
     }
 
     /// The claims made so far for a cause.
     pub(crate) fn of<'a>(&'a self, cause: &'a str) -> impl Iterator<Item = &'a Claim> {
-        self.claims.iter().filter(move |claim| claim.cause == cause)
+        self.made.iter().filter(move |claim| claim.cause == cause)
     }
 
     /// Drops the claims made so far for a cause that the facts contradict.
     pub(crate) fn rule_out(&mut self, cause: &str) {
-        self.claims.retain(|claim| claim.cause != cause);
+        self.made.retain(|claim| claim.cause != cause);
     }
 
     pub(crate) fn healthy(&mut self, health: Health, quote: &Quote) {

@@ -114,10 +114,7 @@ impl Judge<'_, '_> {
         // A reader has weighed this line already, beside state that shows the cluster to be working.
         let is_weighed = event.message.voice != Voice::Logged
             && signature.is_some_and(|signature| signature.excerpt);
-        if is_weighed
-            && self.claims.failing_pods.is_empty()
-            && self.health(|health| *health == Health::AllNodesReady).is_some()
-        {
+        if is_weighed && state::is_all_well(self.claims) {
             return Standing::Stray;
         }
         if event.message.voice == Voice::State {

@@ -29,10 +29,18 @@ pub(super) fn working<'c>(
         shown(claims, |health| matches!(health, Health::NodeReady(ready) if is_own_node(ready)));
     own_node.or_else(|| {
         // A node that never joined is in no list of Nodes.
-        let is_member = place.node.is_none() || place.pod.is_some() || lists_nodes(claims, place);
+        let is_member = place.node.is_none()
+            || place.pod.is_some()
+            || (event.message.level < Level::Fatal && lists_nodes(claims, place));
         shown(claims, |health| *health == Health::AllNodesReady)
             .filter(|_| is_member && !event.is_excerpt)
     })
+}
+
+/// Whether every node is Ready and none of the system's pods is failing.
+pub(super) fn is_all_well(claims: &Claims) -> bool {
+    claims.failing_pods.is_empty()
+        && shown(claims, |health| *health == Health::AllNodesReady).is_some()
 }
 
 pub(super) fn pod_health(claims: &Claims, place: &Place) -> PodHealth {

@@ -25,7 +25,7 @@ pub fn text(report: &Report, style: Style) -> String {
     let mut findings = report.findings.iter();
     match report.verdict {
         Verdict::Fault => {
-            findings.next().into_iter().for_each(|first| writer.finding(first, &report.path))
+            findings.next().into_iter().for_each(|first| writer.finding(first, &report.path));
         }
         Verdict::NoFaultFound => writer.verdict((GREEN, "✓ "), report),
         Verdict::NotEnoughEvidence => writer.verdict((YELLOW, "? "), report),

@@ -239,7 +239,7 @@ fn every_encoding_gives_the_report_of_the_plain_text() {
         utf16(&text, u16::to_le_bytes),
         utf16(&text, u16::to_be_bytes),
         encoding_rs::GB18030.encode(&text).0.into_owned(),
-        [&[0; 20_000], text.as_bytes()].concat(),
+        [&vec![0; 20_000][..], text.as_bytes()].concat(),
     ];
     for (index, bytes) in forms.iter().enumerate() {
         assert_eq!(

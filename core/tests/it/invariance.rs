@@ -12,7 +12,7 @@ use crate::support::{diagnose, diagnose_with, sample, seeded};
 const NOISE: [&str; 4] = [
     r#"I0304 09:15:02.1 7 scope.go:117] "RemoveContainer" containerID="5d1e9c7a40b2""#,
     r#"E0304 09:15:02.1 7 a.go:1] Operation cannot be fulfilled on pods "web": the object has been modified"#,
-    r#"W0304 09:15:02.1 7 a.go:1] watch chan error: etcdserver: mvcc: required revision has been compacted"#,
+    "W0304 09:15:02.1 7 a.go:1] watch chan error: etcdserver: mvcc: required revision has been compacted",
     r#"level=info msg="Applied manifest at /srv/addons/web.yaml""#,
 ];
 

@@ -1,5 +1,7 @@
 //! Evidence in, report out, through the public API.
 
+#![allow(clippy::unwrap_used, reason = "a helper that panics fails its test")]
+
 mod bundles;
 mod catalog;
 mod certificates;

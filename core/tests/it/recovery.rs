@@ -106,7 +106,7 @@ impl Bundle {
     }
 
     #[track_caller]
-    fn is_quiet(self) {
+    fn assert_quiet(self) {
         let report = self.report();
         assert_eq!((report.verdict, ranking(&report)), (Verdict::NoFaultFound, Vec::new()));
     }
@@ -127,7 +127,7 @@ fn an_outage_is_over_once_several_retries_have_not_failed() {
     let ended =
         |ago| Bundle::new().with_ready_node().pod(AGENT, ago..=ago + HOUR, 10, RANCHER_REFUSES);
     ended(5).names_first("net.refused error");
-    ended(180).is_quiet();
+    ended(180).assert_quiet();
 }
 
 #[test]
@@ -144,7 +144,7 @@ fn logs_that_were_collected_first_are_not_taken_for_old() {
 fn start_up_noise_is_a_fault_only_at_the_pace_of_retries() {
     let canal = "rke2/podlogs/kube-system-rke2-canal-x4k7d";
     let every = |seconds| Bundle::new().pod(canal, 0..=HOUR, seconds, API_SERVICE_TIMES_OUT);
-    every(400).is_quiet();
+    every(400).assert_quiet();
     every(30).names_first("net.service-unreachable error");
     every(30).with_ready_node().names_first("net.service-unreachable warning");
 }
@@ -159,7 +159,7 @@ fn a_log_without_a_zone_is_read_in_that_of_its_node() {
             })
         };
         ended(0).names_first("etcd.no-space error");
-        ended(2 * HOUR).is_quiet();
+        ended(2 * HOUR).assert_quiet();
     }
 }
 
@@ -177,7 +177,9 @@ fn last_words_count_until_the_service_runs_again() {
     let died = || Bundle::new().journal(JOURNAL, "rke2", 5 * HOUR..=5 * HOUR, 1, DUPLICATE_NAME);
     died().names_first("etcd.member-conflict error");
     let restart = 5 * HOUR - 20;
-    died().journal(JOURNAL, "rke2", restart..=restart, 1, r#"level=info msg="tick""#).is_quiet();
+    died()
+        .journal(JOURNAL, "rke2", restart..=restart, 1, r#"level=info msg="tick""#)
+        .assert_quiet();
 }
 
 #[test]
@@ -199,7 +201,7 @@ fn a_previous_container_counts_until_its_successor_has_settled() {
         )
     };
     started(5).names_first("dns.name-not-found error");
-    started(HOUR).is_quiet();
+    started(HOUR).assert_quiet();
 }
 
 #[test]
@@ -215,7 +217,7 @@ fn other_programs_raise_neither_alarm_nor_doubt() {
             "networking/iptables",
             "iptables v1.8.7 (nf_tables): table `filter' is incompatible, use 'nft' tool.",
         )
-        .is_quiet();
+        .assert_quiet();
 }
 
 #[test]

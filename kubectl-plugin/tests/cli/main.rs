@@ -1,4 +1,7 @@
 //! The binary, run as a user runs it.
+
+#![allow(clippy::unwrap_used, reason = "a helper that panics fails its test")]
+
 mod completion;
 mod files;
 mod help;

@@ -107,7 +107,7 @@ fn read_ping(block: &Block, line: Line<'_>, sink: &mut Sink) {
         match error {
             "Name or service not known" => sink.add(lookup(name, Answer::NoSuchName), line.quote()),
             "Temporary failure in name resolution" => {
-                sink.add(lookup(name, Answer::Nothing), line.quote())
+                sink.add(lookup(name, Answer::Nothing), line.quote());
             }
             _ => {}
         }

@@ -3,7 +3,7 @@
 //! Errors nest from left to right, purpose first and cause last:
 //! `Get "https://a/ping": dial tcp: lookup a on 10.43.0.10:53: no such host`.
 
-#[expect(clippy::enum_glob_use, reason = "this file is a table of these kinds")]
+#[allow(clippy::enum_glob_use, reason = "this file is a table of these kinds")]
 use crate::catalog::ErrorKind::{self, *};
 use crate::catalog::template::{Haystack, is_cut_in};
 use crate::facts::message::{Address, Failure, Url};

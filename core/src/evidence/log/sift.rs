@@ -135,7 +135,7 @@ impl Sieve {
         self.prefilter.scan(envelope.body, |id| {
             kind = kind.wrapping_add(
                 (u64::from(id) + 1).wrapping_mul(0x9E37_79B9_7F4A_7C15).rotate_left(id),
-            )
+            );
         });
         (kind != 0 || envelope.level > Level::Routine)
             .then(|| Key { kind, shape: shape_of(envelope, Detail::Exact) })

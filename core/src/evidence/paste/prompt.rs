@@ -204,7 +204,7 @@ pub(crate) fn locate(base: &Place, host: Option<&str>, command: &str) -> Place {
                     .windows(2)
                     .find(|pair| pair[0].starts_with('-') && pair[0].ends_with('u'))
                     .map(|pair| pair[1].to_owned())
-            })
+            });
         }
         "systemctl" => place.unit = after("status"),
         "docker" => place.unit = after("logs"),
@@ -216,7 +216,7 @@ pub(crate) fn locate(base: &Place, host: Option<&str>, command: &str) -> Place {
         .or_else(|| base.unit.clone());
     match host {
         Some(pod) if is_pod_name(pod) => {
-            (place.pod, place.vantage) = (Some(pod.to_owned()), Vantage::Pod)
+            (place.pod, place.vantage) = (Some(pod.to_owned()), Vantage::Pod);
         }
         Some(node) if place.node.is_none() => place.node = Some(node.to_owned()),
         _ => {}

@@ -10,7 +10,7 @@ const DISCONNECTED: &str = "rancher.agent-disconnected";
 
 pub(super) fn join(view: &View<'_>, claims: &mut Claims) {
     for pod in view.pods.iter().filter(|pod| pod.component.is_agent()) {
-        claims.claims.extend(failing(view, pod).map(|found| about(pod, found)));
+        claims.made.extend(failing(view, pod).map(|found| about(pod, found)));
     }
     for component in [Component::ClusterAgent, Component::NodeAgent] {
         without_pods(view, component, claims);
@@ -125,7 +125,7 @@ pub(super) fn note_absence(view: &View<'_>, claims: &mut Claims) {
         || !facts.all::<Cluster>().is_empty()
         || !facts.all::<Setting>().is_empty()
         || view.nodes.iter().any(|node| node.name == super::rancher::DOCKER_NODE);
-    if !has_rancher && claims.claims.iter().all(|claim| claim.severity != Severity::Error) {
+    if !has_rancher && claims.made.iter().all(|claim| claim.severity != Severity::Error) {
         let found = Claim::error("rancher.agent-absent", Confidence::Likely).cite(&listing.quote);
         claims.add(Claim { severity: Severity::Info, ..found });
     }

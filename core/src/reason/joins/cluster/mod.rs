@@ -68,7 +68,7 @@ fn retire_warnings(view: &View<'_>, claims: &mut Claims) {
 fn drop_claims<'a>(claims: &mut Claims, void: impl Iterator<Item = &'a Quote>) {
     let void: BTreeSet<_> = void.map(|quote| (&quote.place.source, quote.line)).collect();
     let is_void = |quote: &Quote| void.contains(&(&quote.place.source, quote.line));
-    claims.claims.retain(|claim| claim.quotes.is_empty() || !claim.quotes.iter().all(is_void));
+    claims.made.retain(|claim| claim.quotes.is_empty() || !claim.quotes.iter().all(is_void));
 }
 
 /// An error if something is broken now, else a warning.

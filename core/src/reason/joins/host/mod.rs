@@ -70,9 +70,9 @@ fn proof(claims: &Claims, causes: &[&'static str]) -> Option<Quote> {
 
 /// A warning merges into the error for its cause, where "nothing fails yet" would be untrue.
 fn drop_reassurances(claims: &mut Claims) {
-    let errors = claims.claims.iter().filter(|claim| claim.severity == Severity::Error);
+    let errors = claims.made.iter().filter(|claim| claim.severity == Severity::Error);
     let failing: BTreeSet<String> = errors.map(|claim| claim.cause.clone()).collect();
-    for claim in claims.claims.iter_mut().filter(|claim| failing.contains(&claim.cause)) {
+    for claim in claims.made.iter_mut().filter(|claim| failing.contains(&claim.cause)) {
         claim.notes.retain(|note| note != NOT_FAILING);
     }
 }

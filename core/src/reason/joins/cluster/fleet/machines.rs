@@ -30,19 +30,17 @@ pub(super) fn join(fleet: &Fleet<'_>, case: &Case<'_>, claims: &mut Claims) {
     {
         by_cluster.entry(machine.cluster.as_str()).or_default().push(machine);
         let found = waiting(machine, is_stuck(&machine.cluster));
-        claims.claims.extend(found.map(|found| about(found, &machine.name.name, &machine.cluster)));
+        claims.made.extend(found.map(|found| about(found, &machine.name.name, &machine.cluster)));
     }
     for plan in case.facts.all::<Plan>().iter().filter(|plan| is_covered(&plan.cluster)) {
         let machines = by_cluster.get(plan.cluster.as_str()).map_or(&[][..], Vec::as_slice);
         let machine = machines.iter().find(|machine| machine.name.name == plan.machine);
         let created = machine.and_then(|machine| machine.created);
         let found = failing(plan, is_stuck(&plan.cluster), created, case.time);
-        claims.claims.extend(found.map(|found| about(found, &plan.machine, &plan.cluster)));
+        claims.made.extend(found.map(|found| about(found, &plan.machine, &plan.cluster)));
     }
     for (alias, machines) in by_cluster {
-        claims
-            .claims
-            .extend(clusters.get(alias).and_then(|member| missing_roles(member, &machines)));
+        claims.made.extend(clusters.get(alias).and_then(|member| missing_roles(member, &machines)));
     }
 }
 
