@@ -40,6 +40,7 @@ pub(crate) struct Template {
     source: String,
     /// Parsed on first use: a diagnosis needs a handful of the catalog's thousands.
     parts: OnceLock<Vec<Part>>,
+    literal: OnceLock<Range<usize>>,
 }
 
 #[derive(Clone, Debug)]
@@ -50,7 +51,7 @@ enum Part {
 
 impl From<String> for Template {
     fn from(source: String) -> Self {
-        Self { source, parts: OnceLock::new() }
+        Self { source, parts: OnceLock::new(), literal: OnceLock::new() }
     }
 }
 
@@ -61,9 +62,17 @@ impl Template {
 
     /// The longest stretch that stands in a raw line as it does here, whatever the envelope escapes.
     pub(crate) fn literal(&self) -> &str {
+        // A message may end or begin where the template has a space beside a gap.
+        let literal =
+            &self.source[self.literal.get_or_init(|| self.longest_plain_stretch()).clone()];
+        Some(literal.trim_ascii()).filter(|trimmed| trimmed.len() >= MIN_LITERAL).unwrap_or(literal)
+    }
+
+    fn longest_plain_stretch(&self) -> Range<usize> {
         let bytes = self.source.as_bytes();
         let (mut longest, mut start, mut at) = (0..0, 0, 0);
         while at <= bytes.len() {
+            at += bytes[at..].iter().take_while(|byte| byte.is_ascii_lowercase()).count();
             let skip = match bytes[at..] {
                 [b'-', b'-', ..] | [b' ', b' ', ..] => 2,
                 [] | [b'*' | b'"' | b'\'' | b'\\' | b'<' | b'>' | b'&' | b'\n' | b'\t', ..] => 1,
@@ -78,9 +87,7 @@ impl Template {
             }
             at += skip.max(1);
         }
-        // A message may end or begin where the template has a space beside a gap.
-        let literal = &self.source[longest];
-        Some(literal.trim()).filter(|trimmed| trimmed.len() >= MIN_LITERAL).unwrap_or(literal)
+        longest
     }
 
     pub(crate) fn capture_names(&self) -> impl Iterator<Item = &str> {

@@ -230,16 +230,11 @@ impl SourceReader {
         if !self.sieve.is_in_window(&envelope) {
             return;
         }
+        let program = sift::program_of(&envelope);
         if envelope.is_log {
-            self.tally.extend_log(
-                &self.section,
-                sift::program_of(&envelope),
-                number,
-                envelope.stamp,
-                line,
-            );
+            self.tally.extend_log(&self.section, program, number, envelope.stamp, line);
         }
-        if let Some(key) = self.sieve.key(&envelope) {
+        if let Some(key) = self.sieve.key(&envelope, program) {
             self.tally.add(
                 &self.section,
                 voice,

@@ -35,18 +35,43 @@ pub(crate) struct Envelope<'a> {
 }
 
 pub(crate) fn peel(line: &[u8]) -> Envelope<'_> {
-    let mut envelope = Envelope { body: line, ..Envelope::default() };
-    for _ in 0..MAX_DEPTH {
-        match envelope.peel_one() {
-            Some(Layer::Transport(rest)) => (envelope.is_log, envelope.body) = (true, rest),
-            Some(Layer::Logger(rest)) => {
-                (envelope.is_log, envelope.body) = (true, rest);
-                break;
+    Peeler::default().peel(line)
+}
+
+/// Peels one line after another. A busy journal repeats its header for a second at a time, and comparing
+/// it costs a fifth of parsing it again.
+#[derive(Default)]
+pub(crate) struct Peeler<'a> {
+    header: &'a [u8],
+    after_header: Envelope<'a>,
+}
+
+impl<'a> Peeler<'a> {
+    pub(crate) fn peel(&mut self, line: &'a [u8]) -> Envelope<'a> {
+        let (mut envelope, depth) = match Some(self.header)
+            .filter(|header| !header.is_empty())
+            .and_then(|header| line.strip_prefix(header))
+        {
+            Some(rest) => (Envelope { body: rest.trim_ascii_start(), ..self.after_header }, 1),
+            None => (Envelope { body: line, ..Envelope::default() }, 0),
+        };
+        for depth in depth..MAX_DEPTH {
+            match envelope.peel_one() {
+                Some(Layer::Transport(rest)) => (envelope.is_log, envelope.body) = (true, rest),
+                Some(Layer::Logger(rest)) => {
+                    (envelope.is_log, envelope.body) = (true, rest);
+                    break;
+                }
+                None => break,
             }
-            None => break,
+            // Nothing after a tag's colon and space bears on how the header is read.
+            let header = &line[..line.len() - envelope.body.len()];
+            if depth == 0 && !envelope.process.is_empty() && header.ends_with(b"]: ") {
+                (self.header, self.after_header) = (header, envelope);
+            }
         }
+        envelope
     }
-    envelope
 }
 
 /// What is left of a line after one envelope.
@@ -57,6 +82,17 @@ enum Layer<'a> {
 }
 
 impl<'a> Envelope<'a> {
+    /// Whether the same program wrote both lines.
+    pub(crate) fn has_program_of(&self, other: &[&[u8]; 3]) -> bool {
+        // Comparing empty slices is slow: their dangling address makes a vector load fault and recover.
+        let is_same = |one: &[u8], other: &[u8]| {
+            one.len() == other.len() && (one.is_empty() || std::ptr::eq(one, other) || one == other)
+        };
+        is_same(self.host, other[0])
+            && is_same(self.process, other[1])
+            && is_same(self.pod, other[2])
+    }
+
     fn peel_one(&mut self) -> Option<Layer<'a>> {
         let bytes = self.body;
         let known = match bytes {

@@ -7,6 +7,10 @@
 
 #![expect(clippy::inline_always, reason = "WebAssembly is built for size, which inlines nothing")]
 
+use std::collections::HashSet;
+
+use foldhash::fast::FixedState;
+
 use crate::catalog::template::MIN_LITERAL;
 
 const GRAM: usize = 8;
@@ -25,7 +29,7 @@ const COMMONPLACE: &str = " kubernetes.io/ kube-system/ kube-apiserver kube-cont
     rpc error: code =  desc =  an error occurred  not found etcdserver:  cattle-system/ io.containerd.runtime ";
 
 pub(crate) struct Prefilter {
-    filter: Box<[u64; 1 << (FILTER_BITS - 6)]>,
+    filter: GramSet,
     /// For each bucket of hashes, one more than the index of its first entry.
     buckets: Vec<u32>,
     entries: Vec<Entry>,
@@ -42,20 +46,22 @@ struct Entry {
 }
 
 impl Prefilter {
-    /// A literal's id is its position in `literals`. One that is too short is never found.
+    /// A literal that is too short is never found.
     pub(crate) fn new<'a>(literals: impl Iterator<Item = &'a str>) -> Self {
         let mut commonplace = vec![false; 1 << 16];
         COMMONPLACE
             .as_bytes()
             .array_windows()
             .for_each(|gram| commonplace[hash(fold(*gram), 16)] = true);
+        let mut seen = HashSet::with_capacity_and_hasher(4096, FixedState::default());
         let mut this = Self {
-            filter: vec![0; 1 << (FILTER_BITS - 6)]
-                .try_into()
-                .unwrap_or_else(|_| unreachable!("the length is the array's")),
+            filter: GramSet::new(),
             buckets: vec![0; 1 << BUCKET_BITS],
             entries: Vec::new(),
-            literals: literals.map(|literal| literal.as_bytes().into()).collect(),
+            literals: literals
+                .filter(|literal| seen.insert(*literal))
+                .map(|literal| literal.as_bytes().into())
+                .collect(),
         };
         let mut costs = Vec::new();
         for (literal, id) in this.literals.iter().zip(0..) {
@@ -66,15 +72,14 @@ impl Prefilter {
                 let folded = fold(*gram);
                 8 * u32::from(commonplace[hash(folded, 16)])
                     + u32::from(!gram[2..6].contains(&b' '))
-                    + u32::from(is_set(&this.filter, folded))
+                    + u32::from(this.filter.may_hold(folded))
             }));
             let cheapest =
                 costs.windows(STRIDE).zip(0..).min_by_key(|(window, _)| window.iter().sum::<u32>());
             let Some((_, start)) = cheapest else { continue };
             for (gram, offset) in literal.array_windows().zip(0..).skip(start).take(STRIDE) {
                 let gram = fold(*gram);
-                let bit = hash(gram, FILTER_BITS);
-                this.filter[bit / 64] |= 1 << (bit % 64);
+                this.filter.insert(gram);
                 let bucket = &mut this.buckets[hash(gram, BUCKET_BITS)];
                 this.entries.push(Entry { gram, literal: id, offset, next: *bucket });
                 *bucket = u32::try_from(this.entries.len()).unwrap_or(0);
@@ -90,15 +95,31 @@ impl Prefilter {
     /// Calls `found` with the id of each literal in `line`, ignoring ASCII case.
     pub(crate) fn scan(&self, line: &[u8], mut found: impl FnMut(u32)) {
         let mut at = 0;
-        while let Some(gram) = line.get(at..).and_then(<[u8]>::first_chunk) {
-            let gram = fold(*gram);
-            if is_set(&self.filter, gram) {
-                self.verify(line, at, gram, &mut found);
-            }
+        // Unrolled by hand, since a build for size would not.
+        while let Some(block) = line[at..].first_chunk::<{ 3 * STRIDE + GRAM }>() {
+            self.probe(block, line, at, &mut found);
+            self.probe(&block[STRIDE..], line, at + STRIDE, &mut found);
+            self.probe(&block[2 * STRIDE..], line, at + 2 * STRIDE, &mut found);
+            self.probe(&block[3 * STRIDE..], line, at + 3 * STRIDE, &mut found);
+            at += 4 * STRIDE;
+        }
+        while at + GRAM <= line.len() {
+            self.probe(&line[at..], line, at, &mut found);
             at += STRIDE;
         }
     }
 
+    /// `bytes` are those of `line` from `at` on.
+    #[inline(always)]
+    fn probe(&self, bytes: &[u8], line: &[u8], at: usize, found: &mut impl FnMut(u32)) {
+        if let Some(gram) = bytes.first_chunk()
+            && self.filter.may_hold(fold(*gram))
+        {
+            self.verify(line, at, fold(*gram), found);
+        }
+    }
+
+    #[cold]
     #[inline(never)]
     fn verify(&self, line: &[u8], at: usize, gram: u64, found: &mut impl FnMut(u32)) {
         let mut next = self.buckets[hash(gram, BUCKET_BITS)];
@@ -118,10 +139,25 @@ impl Prefilter {
     }
 }
 
-#[inline(always)]
-fn is_set(filter: &[u64; 1 << (FILTER_BITS - 6)], gram: u64) -> bool {
-    let bit = hash(gram, FILTER_BITS);
-    filter[bit / 64] & (1 << (bit % 64)) != 0
+/// A bit for each hash of a gram. A smaller set with two bits a gram measured slower.
+struct GramSet(Box<[u64; 1 << (FILTER_BITS - 6)]>);
+
+impl GramSet {
+    fn new() -> Self {
+        let words = vec![0; 1 << (FILTER_BITS - 6)];
+        Self(words.try_into().unwrap_or_else(|_| unreachable!("the length is the array's")))
+    }
+
+    fn insert(&mut self, gram: u64) {
+        let bit = hash(gram, FILTER_BITS);
+        self.0[bit / 64] |= 1 << (bit % 64);
+    }
+
+    #[inline(always)]
+    fn may_hold(&self, gram: u64) -> bool {
+        let bit = hash(gram, FILTER_BITS);
+        self.0[bit / 64] >> (bit % 64) & 1 != 0
+    }
 }
 
 /// Sets the bit that tells the cases of a letter apart. It also confuses some signs, which the full

@@ -9,7 +9,7 @@ use foldhash::fast::FixedState;
 use jiff::Timestamp;
 use memchr::memchr_iter;
 
-use super::envelope::{Envelope, peel};
+use super::envelope::{Envelope, Peeler};
 use super::prefilter::Prefilter;
 use super::shape::{self, Detail};
 use super::{grammar, record};
@@ -101,9 +101,10 @@ impl Sieve {
         // A log line is judged alone only between two others, since one could continue another.
         let mut pending: Option<(Range<usize>, Envelope<'_>)> = None;
         let (mut start, mut follows_whole_line) = (0, false);
+        let mut peeler = Peeler::default();
         for end in memchr_iter(b'\n', batch) {
             let line = &batch[start..end];
-            let envelope = peel(line.strip_suffix(b"\r").unwrap_or(line));
+            let envelope = peeler.peel(line.strip_suffix(b"\r").unwrap_or(line));
             match pending.take() {
                 Some((bytes, earlier)) if envelope.is_log => sifter.log_line(bytes, &earlier),
                 Some((bytes, _)) => sifter.text_line(bytes),
@@ -130,7 +131,7 @@ impl Sieve {
     }
 
     /// The line's key, if it holds a known literal or is an error.
-    pub(crate) fn key(&self, envelope: &Envelope<'_>) -> Option<Key> {
+    pub(crate) fn key(&self, envelope: &Envelope<'_>, program: u64) -> Option<Key> {
         let mut kind = 0_u64;
         self.prefilter.scan(envelope.body, |id| {
             kind = kind.wrapping_add(
@@ -138,19 +139,19 @@ impl Sieve {
             );
         });
         (kind != 0 || envelope.level > Level::Routine)
-            .then(|| Key { kind, shape: shape_of(envelope, Detail::Exact) })
+            .then(|| Key { kind, shape: shape_of(envelope, program, Detail::Exact) })
     }
 }
 
 impl Key {
     pub(super) fn coarse(self, envelope: &Envelope<'_>) -> Self {
-        Self { shape: !shape_of(envelope, Detail::Coarse), ..self }
+        Self { shape: !shape_of(envelope, program_of(envelope), Detail::Coarse), ..self }
     }
 }
 
-fn shape_of(envelope: &Envelope<'_>, detail: Detail) -> u64 {
+fn shape_of(envelope: &Envelope<'_>, program: u64, detail: Detail) -> u64 {
     let mut hasher = FixedState::default().build_hasher();
-    (program_of(envelope), envelope.level, envelope.stamp.is_some()).hash(&mut hasher);
+    (program, envelope.level, envelope.stamp.is_some()).hash(&mut hasher);
     shape::hash(envelope.body, detail, &mut hasher);
     hasher.finish()
 }
@@ -161,8 +162,9 @@ pub(crate) fn program_of(envelope: &Envelope<'_>) -> u64 {
 
 pub(crate) fn starts_block(envelope: &Envelope<'_>) -> bool {
     let body = envelope.body.strip_prefix(b"\"").unwrap_or(envelope.body);
-    matches!(body, [b'C' | b'D' | b'E' | b'I' | b'N' | b'S' | b'U', ..])
-        && BLOCK_STARTS.iter().any(|start| body.starts_with(start))
+    body.first_chunk::<4>().is_some_and(|head| {
+        BLOCK_STARTS.iter().any(|start| start[..4] == *head && body.starts_with(start))
+    })
 }
 
 /// Whether the line is a log line that needs no cleaning before it is judged. Such a line is judged the
@@ -209,7 +211,7 @@ impl<'a> Sifter<'a> {
 
         let names = [envelope.host, envelope.process, envelope.pod];
         let index = match self.latest_program {
-            Some((latest, index)) if latest == names => index,
+            Some((latest, index)) if envelope.has_program_of(&latest) => index,
             _ => *self.ends.entry(program_of(envelope)).or_insert_with_key(|&program| {
                 stretch.ends.push(End { program, line, stamp: None, start: 0 });
                 stretch.ends.len() - 1
@@ -219,7 +221,7 @@ impl<'a> Sifter<'a> {
         let end = &mut stretch.ends[index];
         *end = End { line, stamp: envelope.stamp.or(end.stamp), start: bytes.start, ..*end };
 
-        let Some(key) = self.sieve.key(envelope) else { return };
+        let Some(key) = self.sieve.key(envelope, end.program) else { return };
         let run = Occurrences::once(line, envelope.stamp);
         let index = *self.groups.entry(key).or_insert(stretch.groups.len());
         match stretch.groups.get_mut(index) {
