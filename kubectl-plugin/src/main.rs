@@ -18,7 +18,15 @@ fn main() -> ExitCode {
     if let Some(outcome) = completion::answer(Cli::command) {
         return outcome.unwrap_or_else(|error| output::failure(&error));
     }
-    let Cli { common, command } = Cli::parse();
+    let Cli { common, command } = match Cli::try_parse() {
+        Ok(cli) => cli,
+        // A usage error repeats the bad argument, which may hold a secret.
+        Err(error) if error.use_stderr() => {
+            output::notice(error.render().to_string().trim_end());
+            return ExitCode::from(2);
+        }
+        Err(help) => help.exit(),
+    };
     let outcome = match command {
         Command::RancherAgent(args) => commands::rancher_agent::run(&args, &common),
         Command::Analyze(args) => commands::analyze::run(&args, &common),

@@ -187,7 +187,10 @@ impl FixRule {
 impl Site {
     pub(crate) fn name(self, node: Option<&str>, lang: Lang) -> String {
         let name = match self {
-            Self::Node => node.unwrap_or(lang.pick("the affected node", "受影响的节点")),
+            Self::Node if let Some(node) = node => {
+                return format!("{} {node}", lang.pick("node", "节点"));
+            }
+            Self::Node => lang.pick("the affected node", "受影响的节点"),
             Self::Server => lang.pick("a server node", "任一 server 节点"),
             Self::Downstream => lang.pick("the downstream cluster", "下游集群"),
             Self::Management => lang.pick("Rancher's own cluster", "Rancher 管理集群"),

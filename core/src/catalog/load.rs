@@ -4,9 +4,9 @@ use std::collections::BTreeSet;
 
 use serde::Deserialize;
 
-use super::placeholder;
 use super::schema::{Cause, Pack, Pattern};
 use super::template::{MIN_LITERAL, Template};
+use super::{Level, placeholder};
 use crate::lang::Phrase;
 
 const FORMAT: u32 = 1;
@@ -165,7 +165,12 @@ impl File<'_> {
     }
 
     fn validate_pattern(&self, pattern: &Pattern, near: &str) -> Result<(), PackError> {
-        if pattern.text.is_empty() && pattern.error.is_empty() && pattern.status.is_empty() {
+        let is_on_error_lines = pattern.level > Level::Routine && !pattern.with.is_empty();
+        if pattern.text.is_empty()
+            && pattern.error.is_empty()
+            && pattern.status.is_empty()
+            && !is_on_error_lines
+        {
             return Err(self.error_near(
                 near,
                 format!("a signature of {near} would match every line"),

@@ -14,7 +14,7 @@ pub use article::{Article, Check, Fix, UnknownId};
 pub use load::PackError;
 use schema::{Cause, Pack};
 pub use terms::{Confidence, Severity, Stage};
-pub(crate) use terms::{Distro, ErrorKind, Role, Site, Target};
+pub(crate) use terms::{Distro, ErrorKind, Level, Role, Site, Target};
 
 /// The built-in causes and any rule packs. Cloning is cheap.
 #[derive(Clone, Debug)]

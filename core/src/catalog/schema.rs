@@ -3,7 +3,7 @@
 use serde::Deserialize;
 
 use super::template::Template;
-use super::{Confidence, Distro, ErrorKind, Role, Severity, Site, Stage, Target};
+use super::{Confidence, Distro, ErrorKind, Level, Role, Severity, Site, Stage, Target};
 use crate::lang::Phrase;
 
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -88,6 +88,7 @@ pub(crate) struct Pattern {
     pub(crate) target: Vec<Target>,
     pub(crate) context: Vec<Template>,
     pub(crate) unless_context: Vec<Template>,
+    pub(crate) level: Level,
     pub(crate) at_least: u64,
     pub(crate) slower_than: Option<u32>,
     pub(crate) confidence: Confidence,

@@ -2,15 +2,7 @@
 
 use super::Fact;
 use super::stamp::Stamp;
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub(crate) enum Level {
-    /// Anything below an error, and a line with no level.
-    #[default]
-    Routine,
-    Error,
-    Fatal,
-}
+pub(crate) use crate::catalog::Level;
 
 /// What part a message can play.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

@@ -4,6 +4,7 @@ use std::fmt;
 use std::net::IpAddr;
 
 use crate::catalog::ErrorKind;
+use crate::mask;
 
 /// A failed connection, as the grammar of Go's, curl's and OpenSSL's errors reads it.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -84,6 +85,8 @@ pub(crate) struct Url {
 
 impl Url {
     pub(crate) fn parse(text: &str) -> Option<Self> {
+        // A password with a `/` in it would otherwise be taken for the host.
+        let text = if text.contains('@') { mask::secrets(text) } else { text.into() };
         let (scheme, rest) = text.trim().split_once("://")?;
         let (authority, path) = rest.split_at(rest.find(['/', '?']).unwrap_or(rest.len()));
         let mut address = Address::parse(authority.rsplit('@').next()?)?;

@@ -29,6 +29,7 @@ const SECRET_ENDINGS: &[&str] = &[
     "certificatekey",
     "presharedkey",
     "clientsecret",
+    "clustersecret",
     "tokensecret",
     "keysecret",
     "appsecret",

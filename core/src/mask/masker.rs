@@ -5,7 +5,8 @@ use std::ops::Range;
 use super::labels::{self, Label, is_prose};
 use super::pem::PrivateKey;
 use super::text::{
-    before, contains, escape_length, is_base64, is_one_of, is_word, run_end, run_start, skip_blanks,
+    before, contains, escape_length, find, is_base64, is_one_of, is_word, run_end, run_start,
+    skip_blanks,
 };
 use super::value::{Value, is_placeholder, skip_gap, skip_mark};
 use super::{MASK_BASE64, Secret, shapes};
@@ -116,6 +117,7 @@ impl Masker {
     }
 
     fn scan(&mut self, line: &[u8], margin: usize, found: &mut Vec<Secret>) {
+        found.extend(after_chinese_label(line));
         let mut at = 0;
         let mut base64_end = 0;
         while at < line.len() {
@@ -123,6 +125,9 @@ impl Masker {
                 if b"}]".contains(&line[at]) && self.data.is_some_and(|data| data.column.is_none())
                 {
                     self.data = None;
+                }
+                if line[at] == b'@' && at > 0 && !is_word(line[at - 1]) {
+                    found.extend(shapes::before_at_sign(line, at));
                 }
                 at += escape_length(&line[at..]).unwrap_or(1);
                 continue;
@@ -151,7 +156,11 @@ impl Masker {
         if key.eq_ignore_ascii_case(b"authorization") || key.ends_with(b"-Authorization") {
             return credentials(line, pair.start);
         }
-        let mut label = labels::classify(key);
+        if pair.separator == b'=' && matches!(key, b"-t" | b"--user" | b"--proxy-user") {
+            return self.after_flag(line, pair.key.clone(), before(line, pair.key.start, 200));
+        }
+        let is_setup_link = key == b"setup" && before(line, pair.key.start, 1) == b"?";
+        let mut label = labels::classify(key).or(is_setup_link.then_some(Label::Secret));
         if pair.separator == b':' {
             if let Some(data) = self.data.filter(|_| label != Some(Label::Secret)) {
                 return self.in_data(line, pair, data);
@@ -241,6 +250,10 @@ impl Masker {
         if text.starts_with(b"-") || has_typographic_dash {
             return self.after_flag(line, word, head);
         }
+        // Go takes a password with a `#` or `/` in it for a port, and repeats it in its error.
+        if text == b"port" && head.ends_with(b"invalid ") && line[..word.start].contains(&b'@') {
+            return shapes::in_value(line, Value::at(line, skip_gap(line, word.end), b"").range);
+        }
         if !matches!(text.len(), 5..=8) || !is_one_of(text, "token password bearer") {
             return None;
         }
@@ -271,7 +284,12 @@ impl Masker {
         let name = &line[flag.clone()];
         let is_login = matches!(name, b"-u" | b"-U" | b"--user" | b"--proxy-user" | b"--creds");
         let takes_secret = match name {
-            b"-t" => follows(&["k3s agent", "k3s server", "rke2 agent", "rke2 server", "sh -s"]),
+            // Alone at the start of a line, it continues a command whose name is above.
+            b"-t" => {
+                follows(&["agent", "server", "sh -s"])
+                    && !follows(&["docker ", "kubectl ", "journalctl "])
+                    || command.iter().all(|byte| b" \t'\"".contains(byte))
+            }
             b"-p" => follows(&[" login "]),
             _ if is_login => follows(&["curl", "etcdctl", "ctr ", "crictl"]),
             _ => labels::classify(name) == Some(Label::Secret),
@@ -283,7 +301,11 @@ impl Masker {
         let closed = skip_mark(line, flag.end);
         let start = skip_gap(
             line,
-            closed + usize::from(closed > flag.end && line[closed..].starts_with(b",")),
+            closed
+                + usize::from(
+                    line[closed..].starts_with(b"=")
+                        || (closed > flag.end && line[closed..].starts_with(b",")),
+                ),
         );
         if matches!(line[start..], [] | [b'\\']) {
             self.above = Above::Flag;
@@ -375,10 +397,21 @@ fn credentials(line: &[u8], start: usize) -> Option<Secret> {
         .then(|| shapes::in_value(line, range))?
 }
 
+/// The value after `令牌：` or `密码：`, which are no words to the scanner.
+fn after_chinese_label(line: &[u8]) -> Option<Secret> {
+    let labels = ["令牌：", "密码：", "令牌:", "密码:"].iter().filter(|_| !line.is_ascii());
+    let end = labels.filter_map(|label| Some(find(line, label)? + label.len())).min()?;
+    let start = skip_blanks(line, end);
+    shapes::in_value(line, start..run_end(line, start, |byte| byte.is_ascii_graphic()))
+        .filter(|secret| !secret.range.is_empty())
+}
+
 /// Whether the line is a command such as `cat /etc/rancher/node/password`.
 fn prints_secret_file(line: &[u8]) -> bool {
     let files = ["/token", "-token", "/password"];
-    files.iter().any(|file| line.ends_with(file.as_bytes())) && contains(line, "cat ")
+    (files.iter().any(|file| line.ends_with(file.as_bytes())) && contains(line, "cat "))
+        || (line.ends_with(b"_TOKEN") && contains(line, "echo $"))
+        || (contains(line, "bootstrapPassword") && contains(line, "get secret"))
 }
 
 /// Sorts the secrets and joins those that overlap.

@@ -35,10 +35,7 @@ pub(super) fn in_word(line: &[u8], word: Range<usize>) -> Option<Secret> {
     match &line[word.end..] {
         [b':', b'/', b'/', ..] => return url_password(line, word.end + 3),
         [b':', b'\\', b'/', b'\\', b'/', ..] => return url_password(line, word.end + 5),
-        [b'@', b't', b'c', b'p', b'(', ..] => return data_source_password(line, word.end),
-        [b'@', ..] if is_address(line, word.end + 1) => {
-            return data_source_password(line, word.end);
-        }
+        [b'@', ..] if let Some(secret) = before_at_sign(line, word.end) => return Some(secret),
         _ => {}
     }
     let text = &line[word.clone()];
@@ -60,6 +57,12 @@ pub(super) fn in_word(line: &[u8], word: Range<usize>) -> Option<Secret> {
     }
     let end = run_start(line, word.end, |byte| byte == b'.').max(word.start);
     (end - word.start >= 16).then(|| long_word(line, word.start..end))?
+}
+
+/// The password that ends at `at`, if a server's address follows.
+pub(super) fn before_at_sign(line: &[u8], at: usize) -> Option<Secret> {
+    (line[at..].starts_with(b"@tcp(") || is_address(line, at + 1))
+        .then(|| data_source_password(line, at))?
 }
 
 /// Whether `host:port` starts at `start`, and not an image's `sha256:digest`.
@@ -163,7 +166,10 @@ fn url_password(line: &[u8], start: usize) -> Option<Secret> {
     let url = &line[start..run_end(line, start, |byte| byte > b' ' && byte != b'"')];
     let url = &url[..find(url, "://").unwrap_or(url.len())];
     let first_at = memchr::memchr(b'@', url)?;
-    let authority = run_end(url, first_at, |byte| !b",?\\".contains(&byte));
+    // A `?` starts a query only if an `=` follows.
+    let has_query = url[first_at..].contains(&b'=');
+    let authority =
+        run_end(url, first_at, |byte| !b",\\".contains(&byte) && (byte != b'?' || !has_query));
     let at = memchr::memrchr(b'@', &url[..authority])?;
     let user = run_end(url, 0, |byte| !b":/[".contains(&byte));
     if user > at {

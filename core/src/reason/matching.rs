@@ -5,18 +5,16 @@ use jiff::SignedDuration;
 use super::case::{Case, Event, captured};
 use crate::catalog::schema::{Pattern, Success};
 use crate::catalog::template::{Captures, Template};
-use crate::catalog::{ErrorKind, Target};
+use crate::catalog::{ErrorKind, Level, Target};
 use crate::facts::log::Voice;
 
 /// The events for which `pattern` holds, by index. Counting them (`at_least`) is left to the caller,
 /// who knows which are current.
 pub(super) fn pattern<'a>(case: &Case<'a>, pattern: &'a Pattern) -> Vec<(usize, Captures<'a>)> {
     let mut found = if pattern.text.is_empty() {
-        let failing = case
-            .events
-            .iter()
-            .enumerate()
-            .filter(|(_, event)| is_specific(event) && has_error(event, pattern));
+        let failing = case.events.iter().enumerate().filter(|(_, event)| {
+            (is_specific(event) || pattern.level > Level::Routine) && has_error(event, pattern)
+        });
         failing.map(|(index, _)| (index, Captures::new())).collect()
     } else {
         case.find(&pattern.text)
@@ -74,7 +72,8 @@ fn has_error(event: &Event<'_>, pattern: &Pattern) -> bool {
         allowed.is_empty() || value.is_some_and(|value| allowed.contains(&value))
     }
     let failure = event.failure.as_ref();
-    !(pattern.no_error && failure.is_some())
+    event.message.level >= pattern.level
+        && !(pattern.no_error && failure.is_some())
         && allows(&pattern.error, failure.map(|failure| failure.kind))
         && allows(&pattern.status, failure.and_then(|failure| failure.status))
         && allows(&pattern.target, failure.map(|_| event.target))

@@ -29,19 +29,11 @@ pub(super) fn conclusion(
     claims: Claims,
 ) -> Conclusion {
     let distro = values::distro(case, &claims);
-    let has_standing_error = matches.signatures.iter().any(|found| {
-        matches!(found.standing, Standing::Current)
-            && (found.signature.severity == Severity::Error || found.signature.excerpt)
-            && found.signature.at_least <= 1
-            && case.events[found.event].is_excerpt
-            && !case.options.ignore.contains(&found.cause.id)
-    });
     let is_understood = !(claims.health.is_empty()
         && matches.signatures.is_empty()
         && matches.harmless.is_empty()
         && matches.proofs.is_empty()
         && ranked.is_empty());
-    let has_proof = !claims.health.is_empty() || !matches.proofs.is_empty();
     let unexplained = unexplained(case, ranked, matches);
     let has_fatal = case.events.iter().any(|event| {
         event.is_current
@@ -55,11 +47,29 @@ pub(super) fn conclusion(
         harmless: harmless(case, matches),
         unexplained,
         is_understood,
-        is_in_doubt: has_fatal || (has_standing_error && !has_proof),
+        is_in_doubt: has_fatal || ends_in_error(case, matches, &claims),
         certificates: claims.certificates,
         clusters: claims.clusters,
         incidents: claims.incidents,
     }
+}
+
+/// Whether a paste shows an error that no later success answers.
+fn ends_in_error(case: &Case<'_>, matches: &Matches<'_>, claims: &Claims) -> bool {
+    let is_ignored = |found: &Match<'_>| case.options.ignore.contains(&found.cause.id);
+    let is_known_error = |found: &Match<'_>| {
+        matches!(found.standing, Standing::Current)
+            && (found.signature.severity == Severity::Error || found.signature.excerpt)
+            && found.signature.at_least <= 1
+            && claims.health.is_empty()
+    };
+    let last_proof = matches.proofs.iter().map(|proof| proof.event).max();
+    let open = case.events.iter().enumerate().skip(last_proof.map_or(0, |last| last + 1));
+    open.filter(|(_, event)| event.is_excerpt).any(|(index, event)| {
+        let found = || matches.signatures.iter().filter(|found| found.event == index);
+        let is_logged_error = event.is_current && event.message.level > Level::Routine;
+        !found().any(is_ignored) && (is_logged_error || found().any(is_known_error))
+    })
 }
 
 fn finding(

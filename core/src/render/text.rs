@@ -185,7 +185,7 @@ impl Writer {
             let is_beside = column <= room / 3;
             let text_room = if is_beside { room - column } else { room - 2 };
             let text =
-                if self.verbose { line.text.clone() } else { elide(&line.text, text_room * 5 / 2) }
+                if self.verbose { line.text.clone() } else { elide(&line.text, text_room * 7 / 2) }
                     + &times(line.count);
             if is_beside {
                 self.page.hanging(

@@ -133,3 +133,17 @@ fn the_terminal_report_fits_its_width_and_holds_no_foreign_escape() {
         );
     }
 }
+
+#[test]
+fn a_failure_after_a_success_is_never_a_clean_bill() {
+    for failure in [
+        "panic: runtime error: invalid memory address or nil pointer dereference",
+        "level=error msg=\"something odd, giving up\"",
+        "Mar 04 09:15:02 n1 systemd[1]: k3s-agent.service: Failed with result 'exit-code'.",
+        "cattle-system   cattle-cluster-agent-6d8f9c7b5-x2x4z   0/1   Evicted   0   3h",
+    ] {
+        let report =
+            diagnose(&format!("INFO: https://rancher.test/ping is accessible\n{failure}\n"));
+        assert_ne!(report.verdict, Verdict::NoFaultFound, "{failure}");
+    }
+}

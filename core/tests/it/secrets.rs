@@ -167,3 +167,31 @@ fn a_line_too_long_to_hold_is_masked_in_parts() {
 fn an_archive_is_not_passed_through_unmasked() {
     assert_eq!(redact(&crate::packing::gzip(b"token: abc\n"), false, 4), "");
 }
+
+#[test]
+fn awkward_passwords_and_short_flags_stay_out_of_reports_and_copies() {
+    const REFUSED: &str = "dial tcp 10.0.0.1:443: connect: connection refused";
+    for text in [
+        r"proxy http://CORP\tom:Zq7hunter@proxy.test:3128",
+        r#"parse "postgres://k3s:Zq7hunter#x@db:5432/k3s": invalid port ":Zq7hunter" after host"#,
+        "HTTPS_PROXY=bob:Zq7hunter!@proxy.test:3128",
+        "--datastore-endpoint=k3s:Zq7hunter!@tcp(db:3306)/k3s",
+        "postgres://k3s:a@b?Zq7hunter@db/k3s",
+        r#"Get "https://bob:x@Zq7hunter/y@rancher.test/v3/connect":"#,
+        "k3s agent -t=Zq7hunter",
+        r#"INSTALL_K3S_EXEC="agent -t Zq7hunter""#,
+        "k3s agent \\\n  -t Zq7hunter",
+        "--cluster-secret Zq7hunter",
+        "curl --user=admin:Zq7hunter",
+        "密码：Zq7hunter",
+        "https://rancher.test/dashboard/?setup=Zq7hunter",
+    ] {
+        let paste = format!("ERROR: {text} {REFUSED}\n");
+        let mut redactor = diagnose_core::Redactor::new(false);
+        let copy = [redactor.push(paste.as_bytes()), redactor.finish().bytes].concat();
+        let report = diagnose_core::render::json(&crate::support::diagnose(&paste));
+        for output in [String::from_utf8(copy).unwrap(), report] {
+            assert!(!output.to_lowercase().contains("zq7hunter"), "{output}");
+        }
+    }
+}

@@ -100,6 +100,10 @@ impl<'a> Envelope<'a> {
             [b't', b'i', b'm', b'e', b'=', ..] | [b'l', b'e', b'v', b'e', b'l', b'=', ..] => {
                 self.logrus(bytes)
             }
+            [b'p', b'a', b'n', b'i', b'c', b':', b' ', ..] => {
+                self.level = Level::Fatal;
+                Some(Layer::Logger(bytes))
+            }
             [b'{', b'"', ..] => self.json(bytes),
             [b'[', rest @ ..] => self.bracket(rest),
             [b'<', b'0'..=b'9', ..] => self.rfc5424(bytes),

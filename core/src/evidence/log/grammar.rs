@@ -120,6 +120,7 @@ const SPELLINGS: &[(ErrorKind, &[&str])] = &[
         ResolverUnreachable,
         &[
             "resolving timed out",
+            ": try again",
             "temporary failure in name resolution",
             "could not contact dns servers",
             "timeout while contacting dns servers",
@@ -264,6 +265,9 @@ pub(crate) fn read(message: &Haystack) -> Option<Failure> {
         read_endpoints(if kind == ProxyUnreachable { after } else { text }, &mut failure);
     }
     match failure.kind {
+        ResolverUnreachable if after.starts_with(": try again") && !before.contains("lookup ") => {
+            return None;
+        }
         Refused | Reset | Timeout if failure.dialled.is_none() && text.contains(" unix ") => {
             return None;
         }

@@ -101,7 +101,7 @@ fn unescape(text: &str) -> String {
             .and_then(|hex| char::from_u32(u32::from_str_radix(hex.get(..4)?, 16).ok()?));
         let (c, length) = match (escaped.bytes().next(), unicode) {
             (_, Some(c)) => (c, 5),
-            (Some(b'n' | b'r' | b't'), _) => (' ', 1),
+            (Some(b'n' | b'r' | b't'), _) if !is_in_login(&plain, escaped) => (' ', 1),
             (Some(c @ (b'"' | b'\'' | b'/')), _) => (char::from(c), 1),
             _ => ('\\', 0),
         };
@@ -109,6 +109,12 @@ fn unescape(text: &str) -> String {
         rest = &escaped[length..];
     }
     plain + rest
+}
+
+/// Whether a backslash is that of `DOMAIN\tom:password@`, which a space would hide from the masker.
+fn is_in_login(before: &str, after: &str) -> bool {
+    let user = after.split([' ', '\\', '"']).next().and_then(|word| word.rsplit_once('@'));
+    before.ends_with(char::is_alphanumeric) && user.is_some_and(|(login, _)| login.contains(':'))
 }
 
 #[cfg(test)]

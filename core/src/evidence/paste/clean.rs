@@ -18,8 +18,10 @@ pub(crate) fn clean(line: &str) -> Cow<'_, str> {
         ("&amp;", "&"),
         ("**", ""),
     ] {
-        // Three stars are a mask, not bold type.
-        if plain.contains(marked) && !(marked == "**" && plain.contains("***")) {
+        // Three stars are a mask and `** ` is nslookup's, not bold type.
+        if plain.contains(marked)
+            && !(marked == "**" && (plain.contains("***") || plain.starts_with("** ")))
+        {
             plain = plain.replace(marked, meant);
         }
     }

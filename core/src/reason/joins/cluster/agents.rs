@@ -15,7 +15,18 @@ pub(super) fn join(view: &View<'_>, claims: &mut Claims) {
     for component in [Component::ClusterAgent, Component::NodeAgent] {
         without_pods(view, component, claims);
     }
+    only_dead_pods(view, claims);
     cut_off_from_dns(view, claims);
+}
+
+/// An evicted or ended pod is no matter beside a live one, but here it is all there is.
+fn only_dead_pods(view: &View<'_>, claims: &mut Claims) {
+    let component = Component::ClusterAgent;
+    if view.pods_of(component).next().is_none() && view.workloads_of(component).next().is_none() {
+        let dead = view.case.facts.all::<Pod>().iter().find(|pod| pod.component == component);
+        let found = Claim::error(DISCONNECTED, Confidence::Likely);
+        claims.made.extend(dead.map(|pod| about(pod, found)));
+    }
 }
 
 /// Names the pod in a claim and cites its state.
