@@ -53,7 +53,27 @@ pub(crate) struct Pipeline {
 enum Step {
     Begin(Box<Place>),
     Lost(Loss),
-    Batch(Arc<Vec<u8>>, Option<mpsc::Receiver<Vec<Stretch>>>),
+    Batch(Arc<Vec<u8>>, Sifting),
+}
+
+enum Sifting {
+    NotBegun,
+    Away(mpsc::Receiver<Vec<Stretch>>),
+    Done(Vec<Stretch>),
+}
+
+impl Step {
+    /// Whether the step can be taken without waiting. Taking it early frees a batch that is still in
+    /// the cache.
+    fn poll(&mut self) -> bool {
+        if let Self::Batch(_, sifting) = self
+            && let Sifting::Away(result) = sifting
+        {
+            let Ok(stretches) = result.try_recv() else { return false };
+            *sifting = Sifting::Done(stretches);
+        }
+        true
+    }
 }
 
 impl Pipeline {
@@ -111,15 +131,14 @@ impl Pipeline {
             receiver
         });
         self.waiting_bytes += length;
-        self.enqueue(Step::Batch(batch, result));
+        self.enqueue(Step::Batch(batch, result.map_or(Sifting::NotBegun, Sifting::Away)));
     }
 
     fn enqueue(&mut self, step: Step) {
         self.waiting.push_back(step);
-        let is_ready = |step: &Step| !matches!(step, Step::Batch(_, Some(_)));
         while self.waiting_bytes > MAX_WAITING
             || self.waiting.len() > 64
-            || self.waiting.front().is_some_and(is_ready)
+            || self.waiting.front_mut().is_some_and(Step::poll)
         {
             self.advance();
         }
@@ -134,11 +153,13 @@ impl Pipeline {
                 self.open(*place);
             }
             Step::Lost(loss) => self.reader().sink.lose(loss),
-            Step::Batch(batch, result) => {
-                // If the host dropped the job, it is done here.
-                let stretches = result
-                    .and_then(|result| result.recv().ok())
-                    .unwrap_or_else(|| self.sieve.sift(&batch));
+            Step::Batch(batch, sifting) => {
+                let stretches = match sifting {
+                    Sifting::Done(stretches) => stretches,
+                    Sifting::Away(result) if let Ok(stretches) = result.recv() => stretches,
+                    // It was never sent, or the host dropped the job.
+                    _ => self.sieve.sift(&batch),
+                };
                 self.reader().read(&batch, stretches);
                 self.waiting_bytes -= batch.len();
                 if let Some(mut spare) =
