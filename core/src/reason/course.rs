@@ -175,13 +175,14 @@ impl Line<'_, '_> {
     /// Whether a later run of the program got further than the one that logged this.
     fn was_restarted(&self) -> bool {
         let (message, place) = (self.event.message, &self.event.quote.place);
+        // Only an agent's crashes are worth a guess; those of other pods show in their state. A new
+        // run that is still young may not have reached the check that the last one failed.
+        if place.previous {
+            return self.speaker != Speaker::Agent || self.timeline.has_settled(place);
+        }
         // A fatal line ends its process at once. In a crash loop each new one logs a little first.
-        let lead = if self.is_fatal() && message.run.streak_count < 3 { 3 } else { 60 };
-        // Only an agent's crashes are worth a guess; those of other pods show in their state.
-        (place.previous && self.speaker != Speaker::Agent)
-            || (place.previous && message.run.last.is_none() && self.timeline.has_settled(place))
-            || ((place.previous || self.is_fatal())
-                && self.timeline.is_outlived(message, place, lead))
+        let lead = if message.run.streak_count < 3 { 3 } else { 60 };
+        self.is_fatal() && self.timeline.is_outlived(message, place, lead)
     }
 
     /// A line without a time counts by its position and its number alone.

@@ -230,3 +230,19 @@ fn a_line_in_both_the_journal_and_syslog_counts_once() {
     assert_eq!(evidence.iter().map(|line| line.count).collect::<Vec<_>>(), [10]);
     assert!(evidence[0].source.ends_with(JOURNAL));
 }
+
+#[test]
+fn an_agent_caught_just_after_a_long_back_off_has_not_recovered() {
+    let logs = "cluster/logs/cattle-system/cattle-cluster-agent-6d8f9c7b5-x2x4z/cluster-register";
+    let (previous, current) = (format!("{logs}.previous.log"), format!("{logs}.log"));
+    let sources = [
+        ("kubectl-diagnose.json", r#"{"format":1,"captured":"2026-03-04T09:20:03Z"}"#),
+        (
+            &previous,
+            "2026-03-04T09:15:01Z ERROR: https://r.test/ping is not accessible (Connection timed out after 5000 milliseconds)",
+        ),
+        (&current, "2026-03-04T09:20:00Z INFO: Environment: CATTLE_SERVER=https://r.test"),
+    ];
+    let report = crate::support::diagnose_with(diagnose_core::Options::default(), &sources);
+    assert_eq!(ranking(&report)[0], "net.timeout error likely");
+}
