@@ -10,6 +10,7 @@ use super::text::{
 };
 use super::value::{Value, is_placeholder, skip_gap, skip_mark};
 use super::{MASK_BASE64, Secret, shapes};
+use crate::order::Order;
 
 #[derive(Clone, Default)]
 pub(crate) struct Masker {
@@ -158,6 +159,12 @@ impl Masker {
         }
         if pair.separator == b'=' && matches!(key, b"-t" | b"--user" | b"--proxy-user") {
             return self.after_flag(line, pair.key.clone(), before(line, pair.key.start, 200));
+        }
+        // curl takes the login right after its flag too: `-uadmin:PASSWORD`.
+        if matches!((key, pair.separator), ([b'-', b'u' | b'U', _, ..], b':'))
+            && contains(before(line, pair.key.start, 200), "curl")
+        {
+            return shapes::in_value(line, Value::at(line, pair.start, b"").range);
         }
         let is_setup_link = key == b"setup" && before(line, pair.key.start, 1) == b"?";
         let mut label = labels::classify(key).or(is_setup_link.then_some(Label::Secret));
@@ -328,15 +335,20 @@ impl Masker {
 
 impl Pair {
     fn after(line: &[u8], key: Range<usize>, margin: usize) -> Option<Self> {
+        // Markdown's bold closes before or after the colon.
+        let skip_bold = |at: usize| match line[at..] {
+            [b'*', b'*', b':' | b' ', ..] if contains(before(line, key.start, 24), "**") => at + 2,
+            _ => at,
+        };
         let closed = skip_mark(line, key.end);
-        let at = skip_gap(line, closed);
+        let at = skip_gap(line, skip_bold(closed));
         let (separator, length) = match line[at..] {
             [b':', b':' | b'/', ..] | [b'=', b'=', ..] => return None,
             [separator @ (b':' | b'='), ..] => (separator, 1),
             [0xEF, 0xBC, 0x9A, ..] => (b':', 3),
             _ => return None,
         };
-        let start = skip_gap(line, at + length);
+        let start = skip_gap(line, skip_bold(at + length));
         // `TOKEN= next` sets nothing, unlike `token = value`.
         let is_empty = separator == b'=' && at == closed && line[at + 1..].starts_with(b" ");
         let is_leading =
@@ -416,7 +428,7 @@ fn prints_secret_file(line: &[u8]) -> bool {
 
 /// Sorts the secrets and joins those that overlap.
 fn merge(mut secrets: Vec<Secret>) -> Vec<Secret> {
-    secrets.sort_by_key(|secret| secret.range.start);
+    secrets.order_by(|secret| secret.range.start);
     secrets.dedup_by(|next, kept| {
         let overlaps = next.range.start < kept.range.end;
         if overlaps {

@@ -2,7 +2,9 @@
 
 use std::ops::Range;
 
-use super::text::{decode_base64, find, is_base64, is_text, is_word, run_end, run_start};
+use super::text::{
+    decode_base64, find, is_base64, is_one_of, is_text, is_word, run_end, run_start,
+};
 use super::value::{is_placeholder, word_end};
 use super::{MASK_BASE64, Secret};
 
@@ -33,8 +35,8 @@ const KEY_PREFIXES: &[(&str, usize)] = &[
 /// The secret in, or right after, the word at `word`.
 pub(super) fn in_word(line: &[u8], word: Range<usize>) -> Option<Secret> {
     match &line[word.end..] {
-        [b':', b'/', b'/', ..] => return url_password(line, word.end + 3),
-        [b':', b'\\', b'/', b'\\', b'/', ..] => return url_password(line, word.end + 5),
+        [b':', b'/', b'/', ..] => return url_password(line, &word, 3),
+        [b':', b'\\', b'/', b'\\', b'/', ..] => return url_password(line, &word, 5),
         [b'@', ..] if let Some(secret) = before_at_sign(line, word.end) => return Some(secret),
         _ => {}
     }
@@ -160,8 +162,10 @@ fn join_token(line: &[u8], token: Range<usize>) -> Option<Secret> {
 }
 
 /// The password of `scheme://user:password@host`, where people leave `@`, `/` and `#` unescaped.
-fn url_password(line: &[u8], start: usize) -> Option<Secret> {
+fn url_password(line: &[u8], scheme: &Range<usize>, separator: usize) -> Option<Secret> {
     const LONGEST: usize = 512;
+    let is_database = is_one_of(&line[scheme.clone()], "postgres postgresql mysql");
+    let start = scheme.end + separator;
     let line = &line[..line.len().min(start + LONGEST)];
     let url = &line[start..run_end(line, start, |byte| byte > b' ' && byte != b'"')];
     let url = &url[..find(url, "://").unwrap_or(url.len())];
@@ -177,7 +181,10 @@ fn url_password(line: &[u8], start: usize) -> Option<Secret> {
         return (at >= 20).then(|| Secret::at(start..start + at));
     }
     let port = run_end(url, user + 1, |byte| byte.is_ascii_digit());
-    let is_port = port > user + 1 && port <= user + 6 && matches!(url[port], b'/' | b',');
+    // A path on the web may hold an `@`; the name of a database does not.
+    let may_be_path = !is_database || url[..first_at].contains(&b'?');
+    let is_port =
+        may_be_path && (user + 2..=user + 6).contains(&port) && matches!(url[port], b'/' | b',');
     (url[user] == b':' && !is_port).then(|| whole(line, start + user + 1..start + at))?
 }
 
