@@ -51,7 +51,7 @@ impl Address {
             _ => (text, None),
         };
         let bare = host.trim_start_matches('[').trim_end_matches(']');
-        let host = if bare.contains(':') { bare } else { host };
+        let host = if bare.contains(':') || bare.parse::<IpAddr>().is_ok() { bare } else { host };
         (!host.is_empty()).then(|| Self { host: host.to_ascii_lowercase(), port })
     }
 
