@@ -15,6 +15,7 @@ use crate::facts::log::Message;
 use crate::facts::message::{Address, Failure, Url};
 use crate::facts::{Facts, Quote};
 use crate::options::Options;
+use crate::order::Order;
 
 /// A source up to this long was picked out by a person, not gathered by a program.
 const EXCERPT_LINES: u64 = 400;
@@ -101,18 +102,18 @@ impl<'a> Case<'a> {
         });
         let mut events: Vec<Event<'a>> = events.collect();
         // The order of the sources must not matter.
-        events.sort_by_key(|event| (&event.quote.place.source, event.quote.line));
+        events.order_by(|event| (&event.quote.place.source, event.quote.line));
 
         echoes::drop_echoes(&mut events);
 
         let (mut by_literal, mut by_line) = (HashMap::<_, Vec<_>, _>::default(), BTreeMap::new());
         for (index, event) in events.iter().enumerate() {
-            sieve.prefilter.scan(event.text.as_bytes(), |id| {
-                let holders = by_literal.entry(sieve.prefilter.literal(id)).or_default();
+            for hit in sieve.prefilter.find(event.text.as_bytes()) {
+                let holders = by_literal.entry(sieve.prefilter.literal(hit.literal)).or_default();
                 if holders.last() != Some(&index) {
                     holders.push(index);
                 }
-            });
+            }
             if event.message.voice.is_program() {
                 by_line.insert((event.quote.place.source.as_str(), event.quote.line), index);
             }
@@ -155,7 +156,7 @@ impl<'a> Case<'a> {
     pub(crate) fn clues(&self, name: &str) -> Vec<Clue<'_>> {
         let rules = self.catalog.rules().clues.iter().filter(|clue| clue.name == name);
         let mut found: Vec<_> = rules.flat_map(|clue| self.find(&clue.text)).collect();
-        found.sort_by_key(|(index, _)| *index);
+        found.order_by(|(index, _)| *index);
         found
             .into_iter()
             .map(|(index, captures)| Clue { event: &self.events[index], captures })
@@ -173,7 +174,7 @@ impl<'a> Case<'a> {
                 }),
             );
         }
-        found.sort_by_key(|(index, captures)| (*index, std::cmp::Reverse(captures.len())));
+        found.order_by(|(index, captures)| (*index, std::cmp::Reverse(captures.len())));
         found.dedup_by_key(|(index, _)| *index);
         found
     }

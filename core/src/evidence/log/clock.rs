@@ -3,8 +3,6 @@
 //!
 //! These run on every line of a log, where a general parser would cost more than the rest together.
 
-#![expect(clippy::inline_always, reason = "WebAssembly is built for size, which inlines nothing")]
-
 use crate::facts::stamp::Stamp;
 
 type Parsed<'a> = Option<(Stamp, &'a [u8])>;
@@ -79,12 +77,10 @@ pub(super) fn word(bytes: &[u8], limit: usize) -> Option<(&[u8], &[u8])> {
     Some((&bytes[..length], &bytes[length + 1..]))
 }
 
-#[inline(always)]
 pub(super) fn skip_digits(bytes: &[u8]) -> &[u8] {
     &bytes[bytes.iter().take_while(|byte| byte.is_ascii_digit()).count()..]
 }
 
-#[inline(always)]
 fn time_of_day(bytes: &[u8]) -> Option<(i32, &[u8])> {
     let (hour, rest) = small_number(bytes)?;
     let [b':', m0, m1, b':', s0, s1, rest @ ..] = rest else { return None };
@@ -117,7 +113,6 @@ fn year(bytes: &[u8]) -> Option<(i16, &[u8])> {
 }
 
 /// One or two digits.
-#[inline(always)]
 fn small_number(bytes: &[u8]) -> Option<(i8, &[u8])> {
     match bytes {
         [tens, units @ b'0'..=b'9', rest @ ..] => Some((two(*tens, *units)?, rest)),
@@ -126,7 +121,6 @@ fn small_number(bytes: &[u8]) -> Option<(i8, &[u8])> {
     }
 }
 
-#[inline(always)]
 fn two(tens: u8, units: u8) -> Option<i8> {
     let (tens, units) = (tens.wrapping_sub(b'0'), units.wrapping_sub(b'0'));
     (tens < 10 && units < 10).then(|| (tens * 10 + units).cast_signed())

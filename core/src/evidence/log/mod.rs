@@ -3,6 +3,7 @@
 mod clock;
 pub(super) mod envelope;
 pub(crate) mod grammar;
+mod grams;
 pub(crate) mod prefilter;
 pub(super) mod record;
 mod shape;

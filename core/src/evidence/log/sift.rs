@@ -10,7 +10,7 @@ use jiff::Timestamp;
 use memchr::memchr_iter;
 
 use super::envelope::{Envelope, Peeler};
-use super::prefilter::Prefilter;
+use super::prefilter::{Hit, Prefilter};
 use super::shape::{self, Detail};
 use super::{grammar, record};
 use crate::catalog::Catalog;
@@ -91,8 +91,11 @@ impl Sieve {
 
     /// `batch` is whole lines, each ended by `\n`.
     pub(crate) fn sift(&self, batch: &[u8]) -> Vec<Stretch> {
+        let hits = self.prefilter.find(batch);
         let mut sifter = Sifter {
             sieve: self,
+            batch,
+            hits: &hits,
             stretches: Vec::new(),
             groups: HashMap::default(),
             ends: HashMap::default(),
@@ -132,18 +135,25 @@ impl Sieve {
 
     /// The line's key, if it holds a known literal or is an error.
     pub(crate) fn key(&self, envelope: &Envelope<'_>, program: u64) -> Option<Key> {
-        let mut kind = 0_u64;
-        self.prefilter.scan(envelope.body, |id| {
-            kind = kind.wrapping_add(
-                (u64::from(id) + 1).wrapping_mul(0x9E37_79B9_7F4A_7C15).rotate_left(id),
-            );
-        });
-        (kind != 0 || envelope.level > Level::Routine)
-            .then(|| Key { kind, shape: shape_of(envelope, program, Detail::Exact) })
+        Key::new(
+            envelope,
+            program,
+            self.prefilter.find(envelope.body).into_iter().map(share).fold(0, u64::wrapping_add),
+        )
     }
 }
 
+/// What a literal adds to the kind of its line.
+fn share(hit: Hit) -> u64 {
+    (u64::from(hit.literal) + 1).wrapping_mul(0x9E37_79B9_7F4A_7C15).rotate_left(hit.literal)
+}
+
 impl Key {
+    fn new(envelope: &Envelope<'_>, program: u64, kind: u64) -> Option<Self> {
+        (kind != 0 || envelope.level > Level::Routine)
+            .then(|| Self { kind, shape: shape_of(envelope, program, Detail::Exact) })
+    }
+
     pub(super) fn coarse(self, envelope: &Envelope<'_>) -> Self {
         Self { shape: !shape_of(envelope, program_of(envelope), Detail::Coarse), ..self }
     }
@@ -177,6 +187,9 @@ pub(crate) fn stands_alone(envelope: &Envelope<'_>) -> bool {
 
 struct Sifter<'a> {
     sieve: &'a Sieve,
+    batch: &'a [u8],
+    /// The literals in the lines that are still to come.
+    hits: &'a [Hit],
     stretches: Vec<Stretch>,
     /// Indices into the open stretch.
     groups: HashMap<Key, usize, FixedState>,
@@ -221,7 +234,16 @@ impl<'a> Sifter<'a> {
         let end = &mut stretch.ends[index];
         *end = End { line, stamp: envelope.stamp.or(end.stamp), start: bytes.start, ..*end };
 
-        let Some(key) = self.sieve.key(envelope, end.program) else { return };
+        let mut kind = 0_u64;
+        while let [hit, later @ ..] = self.hits
+            && hit.start < bytes.end
+        {
+            if self.batch[hit.start..].as_ptr() >= envelope.body.as_ptr() {
+                kind = kind.wrapping_add(share(*hit));
+            }
+            self.hits = later;
+        }
+        let Some(key) = Key::new(envelope, end.program, kind) else { return };
         let run = Occurrences::once(line, envelope.stamp);
         let index = *self.groups.entry(key).or_insert(stretch.groups.len());
         match stretch.groups.get_mut(index) {

@@ -83,11 +83,7 @@ impl OpenLine {
             piece.iter().copied().chain((piece.len() + 1 == width).then_some(b' '))
         });
         let glued: Vec<u8> = padded.collect();
-        let literals = |line: &[u8]| {
-            let mut count = 0;
-            prefilter.scan(line, |_| count += 1);
-            count
-        };
+        let literals = |line: &[u8]| prefilter.find(line).len();
         let is_terminal = is_usual_width(width)
             || (full.len() > 1 && full.iter().all(|piece| piece.len() == width));
         if (literals(&glued), is_terminal) > (literals(&spaced), false) { glued } else { spaced }
