@@ -9,6 +9,7 @@ use crate::catalog::schema::Cause;
 use crate::catalog::{Confidence, Severity, Target};
 use crate::facts::Quote;
 use crate::lang::Phrase;
+use crate::order::Order;
 
 pub(super) struct Candidate<'a> {
     pub(super) cause: &'a Cause,
@@ -51,7 +52,7 @@ fn of_cause<'a>(case: &Case<'a>, cause: &'a Cause, all: &Claims) -> Option<Candi
                 .iter()
                 .any(|quote| case.event_at(quote).is_some_and(|event| event.address().is_some()))
     };
-    claims.sort_by_cached_key(|claim| {
+    claims.order_by(|claim| {
         Reverse((claim.severity, claim.confidence, claim.weight, has_address(claim)))
     });
     claims.truncate(MAX_QUOTES);

@@ -6,6 +6,7 @@
 
 use super::case::Event;
 use super::timeline::Timeline;
+use super::{names, service};
 use crate::catalog::schema::Pattern;
 use crate::facts::cluster::{Component, Name};
 use crate::facts::log::{Level, Occurrences};
@@ -65,6 +66,14 @@ pub(super) fn of(
 /// Whether agents and nodes can do without the program that logged the event.
 pub(super) fn is_bystander(event: &Event<'_>) -> bool {
     matches!(Speaker::of(event), Speaker::Addon | Speaker::Stranger)
+}
+
+/// Whether the kubelet speaks of an application's pod. Making its sandbox is the node's own work.
+fn is_about_application(event: &Event<'_>) -> bool {
+    names::pod(event.text).is_some_and(|pod| Component::of(&pod).is_none())
+        && !["sandbox", "network is not ready"]
+            .iter()
+            .any(|work| event.haystack.lower().contains(work))
 }
 
 /// Who logged a line.
@@ -136,7 +145,9 @@ impl Line<'_, '_> {
         if self.was_restarted() {
             return Course::Over;
         }
-        if self.speaker == Speaker::Stranger && !self.is_known_by_words {
+        if (self.speaker == Speaker::Stranger && !self.is_known_by_words)
+            || is_about_application(self.event)
+        {
             return Course::Stray;
         }
         if message.run.last.is_none() {
@@ -180,8 +191,7 @@ impl Line<'_, '_> {
         if place.previous {
             return self.speaker != Speaker::Agent || self.timeline.has_settled(place);
         }
-        // A fatal line ends its process at once. In a crash loop each new one logs a little first.
-        let lead = if message.run.streak_count < 3 { 3 } else { 60 };
+        let lead = service::lead_of_next_run(self.event);
         self.is_fatal() && self.timeline.is_outlived(message, place, lead)
     }
 
@@ -221,7 +231,7 @@ impl Line<'_, '_> {
     /// was. A pod would have been started again.
     fn ended_its_program(&self, is_lasting: bool) -> bool {
         let (message, place) = (self.event.message, &self.event.quote.place);
-        let is_distro = matches!(message.process.as_deref(), Some("k3s" | "rke2"));
+        let is_distro = service::is_distro(message.process.as_deref());
         let gave_up = is_distro && is_lasting && !self.is_transient && self.ends_its_log();
         place.pod.is_none()
             && self.speaker != Speaker::Stranger

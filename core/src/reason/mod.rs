@@ -19,6 +19,7 @@ mod path;
 mod proof;
 mod rank;
 mod scope;
+mod service;
 mod signatures;
 mod standing;
 mod state;

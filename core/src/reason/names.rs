@@ -1,9 +1,10 @@
-//! Names that messages give away: the distribution, and the cluster that a line is about.
+//! Names that messages give away: the distribution, and the cluster and pod that a line is about.
 
 use super::case::Event;
 use crate::catalog::Distro;
 use crate::facts::Facts;
 use crate::facts::agent::AgentSettings;
+use crate::facts::cluster::Name;
 use crate::facts::log::LogEnd;
 
 /// RKE2 embeds K3s and logs its name now and then, so its own marks are tested first.
@@ -77,6 +78,12 @@ pub(super) fn cluster(text: &str) -> Option<&str> {
         .filter(|(at, _)| !text[..*at].ends_with(|c: char| c.is_ascii_alphanumeric()));
     let id = starts.map(|(at, _)| name(&text[at..])).find(is_id);
     id.or_else(|| Some(name(text.split_once("rkecluster ")?.1.split_once('/')?.1)))
+}
+
+/// The pod in the kubelet's field `pod="NAMESPACE/NAME"`.
+pub(super) fn pod(text: &str) -> Option<Name> {
+    let (namespace, name) = text.rsplit_once(" pod=\"")?.1.split_once('"')?.0.split_once('/')?;
+    Some(Name::new(namespace, name))
 }
 
 /// Two names of clusters differ for certain only if both are ids, or neither is.

@@ -2,9 +2,9 @@
 
 use super::case::{Case, Event, captured};
 use super::course::{LINES_THAT_GO_ON, TRANSIENT_SILENCE};
-use super::{matching, names};
+use super::{matching, names, service};
 use crate::catalog::Stage;
-use crate::catalog::schema::{Cause, Success};
+use crate::catalog::schema::{Cause, Pattern, Success};
 use crate::catalog::template::Captures;
 use crate::facts::log::{Level, Voice};
 use crate::facts::message::Address;
@@ -78,7 +78,7 @@ impl<'a> Proof<'a> {
         &self,
         case: &Case<'_>,
         event: &Event<'_>,
-        is_transient: bool,
+        signature: Option<&Pattern>,
         is_failing: bool,
     ) -> bool {
         let success = &case.events[self.event];
@@ -96,7 +96,12 @@ impl<'a> Proof<'a> {
             && ups.streak_count > 1
             && downs.streak_count > 1
             && ups.first_line < downs.last_line;
-        !is_transient && event.message.level == Level::Fatal && take_turns && !has_held
+        let is_transient = signature.is_some_and(|signature| signature.transient);
+        // Such a signature is about the repetition itself.
+        let is_counted = signature.is_some_and(|signature| signature.at_least > 1);
+        let is_exit = (!is_transient && event.message.level == Level::Fatal)
+            || service::is_failure_notice(event);
+        (is_exit || (is_counted && event.is_excerpt)) && take_turns && !has_held
     }
 }
 

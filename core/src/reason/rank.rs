@@ -6,6 +6,7 @@ use super::candidate::Candidate;
 use super::claim::Weight;
 use super::{Case, names};
 use crate::catalog::{Confidence, Role, Severity};
+use crate::order::Order;
 
 /// A root cause and the candidates that it explains.
 pub(super) struct Ranked<'a> {
@@ -26,7 +27,7 @@ pub(super) fn rank<'a>(case: &Case<'a>, mut candidates: Vec<Candidate<'a>>) -> V
 
     let all = 0..candidates.len();
     let mut order: Vec<usize> = all.clone().collect();
-    order.sort_by_cached_key(|&index| {
+    order.order_by(|&index| {
         let candidate = &candidates[index];
         let explained = all.clone().filter(|&other| folds(index, other)).count();
         let first_line = candidate

@@ -4,7 +4,7 @@ use super::case::{Case, Event, captured};
 use super::claim::Weight;
 use super::proof::Proof;
 use super::standing::{Match, Matches, Standing};
-use super::{Claim, Claims, course};
+use super::{Claim, Claims, course, service};
 use crate::catalog::{Confidence, Role, Severity, Target};
 use crate::facts::log::Level;
 
@@ -85,16 +85,22 @@ fn is_context(case: &Case<'_>, fault: &Match<'_>, found: &Match<'_>) -> bool {
 /// Whether the line only says "not yet", within moments of a step that went well. Waiting is then the
 /// answer.
 fn is_still_starting(case: &Case<'_>, found: &Match<'_>, proofs: &[Proof<'_>]) -> bool {
-    const MOMENTS: i64 = 60;
     let event = &case.events[found.event];
+    let moments = match event.message.level {
+        Level::Routine => -60..=60,
+        Level::Error => 0..=10,
+        Level::Fatal => return false,
+    };
     let is_recent = |proof: &Proof<'_>| {
         let success = &case.events[proof.event];
         let seconds = case.timeline.between(success.message.run.first, event.message.run.last);
-        success.is_beside(event) && seconds.is_some_and(|seconds| seconds.abs() <= MOMENTS)
+        proof.event != found.event
+            && success.is_beside(event)
+            && seconds.is_some_and(|seconds| moments.contains(&seconds))
     };
     found.signature.transient
         && found.cause.role == Role::Symptom
-        && event.message.level == Level::Routine
+        && !service::is_failure_notice(event)
         && proofs.iter().any(is_recent)
 }
 

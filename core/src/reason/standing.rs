@@ -5,7 +5,7 @@ use super::course::{
     self, Course, LINES_THAT_GO_ON, PATIENCE, PodHealth, SILENCE, TRANSIENT_SILENCE,
 };
 use super::proof::Proof;
-use super::{Claims, matching, state};
+use super::{Claims, matching, service, state};
 use crate::catalog::schema::{Cause, Pattern};
 use crate::catalog::template::Captures;
 use crate::facts::Quote;
@@ -122,7 +122,7 @@ impl Judge<'_, '_> {
         }
         if let Some(proof) = self.proofs.iter().find(|proof| {
             proof.ends(self.case, event, cause, captures)
-                && !proof.flaps(self.case, event, is_transient, pod == PodHealth::Failing)
+                && !proof.flaps(self.case, event, signature, pod == PodHealth::Failing)
         }) {
             return Standing::Ended(self.case.events[proof.event].quote.clone());
         }
@@ -151,6 +151,9 @@ impl Judge<'_, '_> {
         pod: PodHealth,
     ) -> Standing {
         let (cause, signature) = rule.unzip();
+        if service::is_last_exit(event, &self.case.timeline) {
+            return Standing::Current;
+        }
         let course = course::of(event, signature, pod, &self.case.timeline);
         let working = match (course, state::working(self.claims, event, cause)) {
             (Course::Over, _) => return Standing::Ceased,

@@ -88,6 +88,10 @@ fn concerns_rancher(event: &Event<'_>, cause: Option<&Cause>) -> bool {
         .as_deref()
         .is_some_and(|name| name.starts_with("cattle-") || name.starts_with("fleet-"))
         || message.process.iter().chain(&place.unit).any(|name| name.starts_with("rancher"));
+    // Many other servers have paths like Rancher's.
+    if course::is_bystander(event) && !is_rancher_program && !event.is_excerpt {
+        return false;
+    }
     let is_rancher_matter = event.target == Target::RancherService
         || cause.is_some_and(|cause| cause.id.starts_with("rancher."));
     let may_have_stopped_it = message.level == Level::Fatal || message.run.last.is_none();

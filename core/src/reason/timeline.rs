@@ -8,6 +8,7 @@ use crate::facts::log::{LogEnd, Message};
 use crate::facts::stamp::Stamp;
 use crate::facts::{Facts, Seen};
 use crate::input::Place;
+use crate::order::Order;
 
 /// How far a clock of unknown zone can be from UTC.
 const ZONE_DOUBT: i64 = 14 * 3600;
@@ -60,7 +61,7 @@ impl<'a> Timeline<'a> {
         }
         for (bundle, mut times) in by_bundle {
             // One log with a wrong clock must not make all the others look old.
-            times.sort_unstable();
+            times.order();
             if let Some(&(time, captured)) = times.iter().rev().nth(1).or(times.last()) {
                 timeline.horizons.insert(bundle, time - time_collecting(time, captured));
             }
@@ -119,6 +120,19 @@ impl<'a> Timeline<'a> {
                     .between(message.run.last, Some(end.stamp))
                     .is_some_and(|seconds| seconds >= lead)
         })
+    }
+
+    /// For how many seconds after `message` the chosen programs of its node logged, if they ever did.
+    pub(super) fn logged_after(
+        &self,
+        message: &Message,
+        place: &Place,
+        is_chosen: fn(Option<&str>) -> bool,
+    ) -> Option<i64> {
+        let ends = self.ends.iter();
+        ends.filter(|end| is_chosen(end.process.as_deref()) && end.quote.place.node == place.node)
+            .filter_map(|end| self.between(message.run.last, Some(end.stamp)))
+            .max()
     }
 
     fn second(&self, stamp: Stamp) -> Option<i64> {

@@ -7,6 +7,7 @@ use crate::evidence::SourceSummary;
 use crate::input::LossKind;
 use crate::lang::Lang;
 use crate::mask;
+use crate::order::Order;
 use crate::report::{
     Aside, Chain, Check, Finding, Incident, ManagedCluster, Report, SCHEMA, Source, SourceStatus,
     Step, Unexplained, Verdict,
@@ -34,11 +35,11 @@ pub(super) fn report(
     sources: Vec<SourceSummary>,
     lang: Lang,
 ) -> Report {
-    conclusions.sort_by_key(|conclusion| {
+    conclusions.order_by(|conclusion| {
         Reverse(conclusion.findings.first().map(|first| (first.severity, first.confidence)))
     });
     let mut all = conclusions.into_iter().reduce(join).unwrap_or_default();
-    all.findings.sort_by_key(|finding| Reverse(finding.severity));
+    all.findings.order_by(|finding| Reverse(finding.severity));
 
     let losses = || sources.iter().flat_map(|source| &source.losses);
     let is_decisive_lost = losses().any(|loss| loss.decisive);

@@ -14,6 +14,7 @@ use crate::catalog::{Confidence, Distro, Severity};
 use crate::facts::Quote;
 use crate::facts::log::Level;
 use crate::mask;
+use crate::order::Order;
 use crate::report::{Aside, Evidence, Finding, Symptom, Unexplained};
 
 const MAX_EVIDENCE: usize = 12;
@@ -169,9 +170,7 @@ fn recovered(
             !case.events[found.event].is_current && found.signature.severity == Severity::Error
         })
         .collect();
-    over.sort_by_key(|found| {
-        (found.event, Reverse((found.signature.confidence, found.cause.role)))
-    });
+    over.order_by(|found| (found.event, Reverse((found.signature.confidence, found.cause.role))));
     over.dedup_by_key(|found| found.event);
     over.retain(|found| {
         matches!(found.standing, Standing::Ended(_) | Standing::Ceased)
@@ -183,7 +182,7 @@ fn recovered(
                 || !found.signature.text.is_empty()
                 || case.events[found.event].is_excerpt)
     });
-    over.sort_by_key(|found| (&found.cause.id, Reverse(case.events[found.event].last_seen)));
+    over.order_by(|found| (&found.cause.id, Reverse(case.events[found.event].last_seen)));
 
     let aside = |group: &[&Match<'_>]| {
         let (latest, lang) = (group[0], case.options.lang);
@@ -242,7 +241,7 @@ fn unexplained(case: &Case<'_>, ranked: &[Ranked<'_>], matches: &Matches<'_>) ->
             && !known.contains(index)
     });
     let mut errors: Vec<&Event<'_>> = errors.map(|(_, event)| event).collect();
-    errors.sort_by_key(|event| {
+    errors.order_by(|event| {
         (Reverse(event.message.level), event.message.run.count, Reverse(event.last_seen))
     });
     let uncited = errors.into_iter().filter(|event| !is_cited(ranked, event)).take(MAX_UNEXPLAINED);

@@ -147,3 +147,64 @@ fn a_failure_after_a_success_is_never_a_clean_bill() {
         assert_ne!(report.verdict, Verdict::NoFaultFound, "{failure}");
     }
 }
+
+#[test]
+fn the_first_seconds_of_a_start_excuse_waiting_but_not_an_exit() {
+    let after_start = |line: &str| {
+        let up = r#"Mar 04 09:15:00 n1 k3s[8]: level=info msg="k3s is up and running""#;
+        ranking(&diagnose(&format!("{up}\nMar 04 {line}\n"))).remove(0)
+    };
+    let unknown = r#"n1 k3s[8]: level=error msg="Error getting node" err="node \"n1\" not found""#;
+    assert!(after_start(&format!("09:15:01 {unknown}")).contains("not-registered warning"));
+    assert!(after_start(&format!("09:15:40 {unknown}")).contains("not-registered error"));
+    let exit = "09:15:04 n1 systemd[1]: k3s.service: Failed with result 'exit-code'.";
+    assert!(after_start(exit).contains("server-not-ready error"));
+}
+
+#[test]
+fn a_later_step_of_a_start_ends_the_errors_of_an_earlier_one() {
+    for (error, step) in [
+        (
+            r#"failed to get CA certs: Get \"https://127.0.0.1:6444/cacerts\": EOF"#,
+            "Running containerd -c config.toml",
+        ),
+        ("runtime core not ready", "Tunnel authorizer set Kubelet Port 10250"),
+        ("waiting for cluster agent to connect", "marking control plane as initialized and ready"),
+        ("Failed to register agent: no secret", "getting history for release fleet-agent-local"),
+    ] {
+        let error = format!("level=error msg=\"{error}\"\n");
+        assert_eq!(diagnose(&error).verdict, Verdict::Fault, "{error}");
+        let report = diagnose(&format!("{error}level=info msg=\"{step}\"\n"));
+        assert_eq!(report.verdict, Verdict::NoFaultFound, "{step}");
+    }
+}
+
+#[test]
+fn a_redial_does_not_end_a_tunnel_that_is_cut_again_and_again() {
+    let turn = |minute| {
+        format!(
+            "time=\"2025-03-04T09:0{minute}:00Z\" level=error msg=\"Remotedialer proxy error\" error=\"websocket: close 1006\"\n\
+             time=\"2025-03-04T09:0{minute}:10Z\" level=info msg=\"Connected to proxy\" url=\"wss://r.test/v3/connect\"\n"
+        )
+    };
+    assert!(diagnose(&turn(0)).findings.is_empty());
+    let report = diagnose(&[0, 1, 2].map(turn).concat());
+    assert_eq!(ranking(&report)[0], "http.websocket-dropped error likely");
+}
+
+#[test]
+fn a_line_is_not_the_progress_that_excuses_it() {
+    let report = diagnose("2025/03/04 09:15:02 [INFO] custom-1: waiting for probes: calico\n");
+    assert_eq!(ranking(&report)[0], "rancher.probes-failing error likely");
+}
+
+#[test]
+fn pasted_state_that_cannot_work_needs_no_failed_connection() {
+    let lookup = "/ # nslookup rancher.corp.test\nServer:    10.43.0.10\nAddress 1: 10.43.0.10\n\n\
+        Name:      rancher.corp.test.home.test\nAddress 1: 203.0.113.5\n";
+    assert_eq!(ranking(&diagnose(lookup)), ["dns.search-domain-capture error likely"]);
+    let nodes = "NAME   STATUS   ROLES    AGE   VERSION        INTERNAL-IP\n\
+        n1     Ready    master   10m   v1.31.2+k3s1   10.0.2.15\n\
+        n2     Ready    <none>   9m    v1.31.2+k3s1   10.0.2.15\n";
+    assert_eq!(ranking(&diagnose(nodes)), ["net.wrong-node-ip error likely"]);
+}

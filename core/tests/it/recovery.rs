@@ -246,3 +246,49 @@ fn an_agent_caught_just_after_a_long_back_off_has_not_recovered() {
     let report = crate::support::diagnose_with(diagnose_core::Options::default(), &sources);
     assert_eq!(ranking(&report)[0], "net.timeout error likely");
 }
+
+#[test]
+fn a_ready_node_does_not_vouch_for_a_dead_service() {
+    let notice = "rke2-server.service: Failed with result 'exit-code'.";
+    let died = |last_words| {
+        Bundle::new().with_ready_node().journal(JOURNAL, "rke2", HOUR..=HOUR, 1, last_words).repeat(
+            JOURNAL,
+            HOUR..=HOUR,
+            1,
+            |time| format!("{} oak systemd[1]: {notice}", at(time).strftime("%b %d %H:%M:%S")),
+        )
+    };
+    died(DUPLICATE_NAME).names_first("etcd.member-conflict error");
+    died(r#"level=fatal msg="odd""#).names_first("join.server-not-ready error");
+    for successor in ["rke2", "k3s"] {
+        died(DUPLICATE_NAME)
+            .journal(SYSLOG, successor, 600..=600, 1, r#"level=info msg="tick""#)
+            .assert_quiet();
+    }
+}
+
+#[test]
+fn a_listing_in_a_log_is_not_the_state_of_the_cluster() {
+    let at_first_boot = "NAME   STATUS     ROLES           AGE   VERSION\noak    NotReady   control-plane   9m    v1.31.2+rke2r1\n";
+    for log in ["systemlogs/cloud-init-output.log", "rke2/podlogs/kube-system-smoke-test-x4k7d"] {
+        Bundle::new().with_ready_node().file(log, at_first_boot).assert_quiet();
+    }
+}
+
+#[test]
+fn an_application_may_fail_to_pull_an_image_of_ranchers() {
+    let pull = r#"level=error msg="Error syncing pod" err="Back-off pulling image rancher/mirrored-library-busybox:0""#;
+    let of = |pod| Bundle::new().pod(KUBELET, 0..=HOUR, 15, &format!("{pull} pod=\"{pod}\""));
+    of("shop/web-0").assert_quiet();
+    of("kube-system/rke2-canal-x4k7d").names_first("image.pull-failed error");
+
+    let pods = "NAMESPACE       NAME      READY   STATUS    RESTARTS   AGE\ncattle-system   rancher   1/1     Running   0          9d\n";
+    of("kube-system/debug").with_ready_node().file("rke2/kubectl/pods", pods).assert_quiet();
+}
+
+#[test]
+fn an_add_on_does_not_dial_rancher_for_having_a_path_like_its() {
+    let line = r#"level=error msg="Post \"https://keystone.example.net/v3/auth/tokens\": dial tcp 192.0.2.9:443: connect: connection refused""#;
+    let log = "rke2/podlogs/kube-system-csi-cinder-x4k7d";
+    Bundle::new().with_ready_node().pod(log, 0..=HOUR, 10, line).assert_quiet();
+}

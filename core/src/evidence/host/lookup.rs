@@ -1,9 +1,11 @@
 //! Reads the answers of `getent`, `nslookup`, `host` and `dig`.
 
 use std::net::IpAddr;
+use std::sync::Arc;
 
 use super::{Block, Command, Line, Sink, is_host_name, leading_ip};
 use crate::facts::host::{Answer, Lookup};
+use crate::input::Vantage;
 
 const FAILURES: [(&str, Answer); 6] = [
     ("NXDOMAIN", Answer::NoSuchName),
@@ -45,7 +47,7 @@ pub(super) fn read(block: &Block, command: &Command<'_>, sink: &mut Sink) {
             Some((answer, block.lines().rfind(|line| line.text.contains(mark))?))
         })
     };
-    let (answer, quote) = if let Some(first) = records.first() {
+    let (answer, mut quote) = if let Some(first) = records.first() {
         let mut addresses: Vec<IpAddr> = records.iter().map(|record| record.ip).collect();
         addresses.dedup();
         (Answer::Addresses(addresses), first.line.quote())
@@ -59,12 +61,24 @@ pub(super) fn read(block: &Block, command: &Command<'_>, sink: &mut Sink) {
         };
         (Answer::Nothing, quote)
     };
+    if is_typed && went_to_cluster_dns(block, command) {
+        Arc::make_mut(&mut quote.place).vantage = Vantage::Pod;
+    }
     let plain = |name: &str| name.trim_end_matches('.').to_ascii_lowercase();
     let answered_as = records.first().and_then(|record| record.name).map(plain);
     sink.add(
         Lookup { name: plain(asked), is_absolute: asked.ends_with('.'), answered_as, answer },
         quote,
     );
+}
+
+/// Only a pod asks the cluster's DNS without being told to.
+fn went_to_cluster_dns(block: &Block, command: &Command<'_>) -> bool {
+    const CLUSTER_DNS: &str = "10.43.0.10";
+    let names_it = |text: &str| text.split([' ', '\t', '@', '#']).any(|word| word == CLUSTER_DNS);
+    let is_server = |text: &str| text.starts_with("Server:") || text.starts_with(";; SERVER:");
+    !command.operands().any(names_it)
+        && block.lines().any(|line| is_server(line.text) && names_it(line.text))
 }
 
 fn records(block: &Block, is_typed: bool) -> Vec<Record<'_>> {

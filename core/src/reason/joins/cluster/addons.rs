@@ -3,12 +3,13 @@
 use std::collections::BTreeMap;
 
 use super::agents::about;
-use super::{Claim, Claims, Confidence, View, cite_all, claim, has_error};
+use super::{Claim, Claims, Confidence, Severity, View, cite_all, claim, has_error};
 use crate::catalog::ErrorKind;
 use crate::facts::Quote;
 use crate::facts::cluster::{ApiService, Component, Endpoints, PodState};
 
 pub(super) fn join(view: &View<'_>, claims: &mut Claims) {
+    applications_images(view, claims);
     per_node(view, claims);
     without_addresses(view, claims);
     if !view.has_no_usable_node() {
@@ -18,6 +19,19 @@ pub(super) fn join(view: &View<'_>, claims: &mut Claims) {
         controllers(view, claims);
     }
     aggregated_apis(view, claims);
+}
+
+/// Applications use Rancher's images too. If the system's pods all have theirs, the pull that keeps
+/// failing in a Ready node's log is not for one of them.
+fn applications_images(view: &View<'_>, claims: &mut Claims) {
+    let mut needed = view.pods.iter().filter(|pod| pod.component.is_essential()).peekable();
+    if needed.peek().is_some() && needed.all(|pod| pod.state != PodState::PullFailing) {
+        claims.made.retain(|claim| {
+            claim.cause != "image.pull-failed"
+                || claim.severity == Severity::Error
+                || claim.quotes.iter().any(|quote| quote.place.bundle.is_empty())
+        });
+    }
 }
 
 /// The pods of which every node, or every server, needs its own.

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use super::{Claim, Claims, Confidence, View, cite_all, claim, has_error, list};
 use crate::facts::Seen;
 use crate::facts::cluster::{Node, PodState};
+use crate::order::Order;
 
 pub(super) fn join(view: &View<'_>, claims: &mut Claims) {
     for node in &view.nodes {
@@ -74,7 +75,9 @@ fn shared_addresses(view: &View<'_>, claims: &mut Claims) {
     for ((_, ip), nodes) in holders.into_iter().filter(|(_, nodes)| nodes.len() > 1) {
         let running = nodes.iter().filter(|(node, _)| node.is_ready() != Some(false)).count();
         let found = if running > 1 {
-            let is_felt = view.case.failures().next().is_some();
+            // Whoever pastes the list has noticed that logs and exec reach the wrong node.
+            let is_felt = view.case.failures().next().is_some()
+                || nodes.iter().all(|(_, quote)| quote.place.bundle.is_empty());
             claim("net.wrong-node-ip", Confidence::Likely, is_felt).note("nodes-share-address")
         } else {
             Claim::warning("node.hostname", Confidence::Possible).note("node-renamed")
@@ -97,7 +100,7 @@ fn version_skew(view: &View<'_>, claims: &mut Claims) {
     let servers = versions().filter(|(node, ..)| node.has_role("control-plane"));
     let newest: BTreeMap<_, _> = {
         let mut servers: Vec<_> = servers.collect();
-        servers.sort_by_key(|(.., minor)| *minor);
+        servers.order_by(|(.., minor)| *minor);
         servers
             .into_iter()
             .map(|(node, version, minor)| (node.quote.place.side, (version, minor)))

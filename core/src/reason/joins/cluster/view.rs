@@ -5,8 +5,9 @@ use std::collections::BTreeMap;
 use jiff::{SignedDuration, Timestamp};
 
 use super::Case;
-use crate::facts::Seen;
 use crate::facts::cluster::{Component, Name, Node, Pod, PodState, Workload};
+use crate::facts::{Quote, Seen};
+use crate::input::Vantage;
 
 /// A node or a pod may take this long to come up.
 const START_UP: SignedDuration = SignedDuration::from_mins(3);
@@ -23,7 +24,8 @@ impl<'a> View<'a> {
     pub(super) fn new(case: &'a Case<'a>) -> Self {
         let mut nodes = BTreeMap::<_, Seen<Node>>::new();
         let is_telling = |node: &&Seen<Node>| {
-            !node.name.is_empty() || node.ready.is_some() || !node.taints.is_empty()
+            is_present(&node.quote)
+                && (!node.name.is_empty() || node.ready.is_some() || !node.taints.is_empty())
         };
         for node in case.facts.all::<Node>().iter().filter(is_telling) {
             let earlier = nodes.remove(&(node.quote.place.side, &node.name));
@@ -115,10 +117,20 @@ impl<'a> View<'a> {
     }
 }
 
+/// What a bundle's logs hold of an object was printed long ago, as by a script at the first boot.
+fn is_present(quote: &Quote) -> bool {
+    let place = &quote.place;
+    let is_log = place.command.is_none() && matches!(place.vantage, Vantage::Node | Vantage::Pod);
+    place.bundle.is_empty() || !is_log
+}
+
 /// The last sighting of each object, in order of key.
 fn latest<'a, T, K: Ord>(all: &'a [Seen<T>], key: impl Fn(&'a T) -> K) -> Vec<&'a Seen<T>> {
-    let by_key: BTreeMap<_, _> =
-        all.iter().map(|seen| ((key(&seen.fact), seen.quote.place.side), seen)).collect();
+    let by_key: BTreeMap<_, _> = all
+        .iter()
+        .filter(|seen| is_present(&seen.quote))
+        .map(|seen| ((key(&seen.fact), seen.quote.place.side), seen))
+        .collect();
     by_key.into_values().collect()
 }
 

@@ -5,6 +5,7 @@ use crate::catalog::{Confidence, ErrorKind};
 use crate::facts::Quote;
 use crate::facts::config::ForwarderUpstream;
 use crate::facts::message::Address;
+use crate::order::Order;
 
 const JOIN_PORTS: [u16; 2] = [6443, 9345];
 
@@ -75,7 +76,7 @@ fn is_multicast_name(host: &str) -> bool {
 fn is_mistyped(port: u16) -> bool {
     let digits = |port: u16| {
         let mut digits = port.to_string().into_bytes();
-        digits.sort_unstable();
+        digits.order();
         digits
     };
     JOIN_PORTS.into_iter().any(|usual| usual != port && digits(usual) == digits(port))

@@ -169,30 +169,13 @@ fn search_capture(scene: &Scene<'_>, attempt: &Attempt<'_>, claims: &mut Claims)
         let claim = Claim::error("dns.search-domain-capture", confidence).about(&attempt.address);
         claim.note("host.search-domain").value("domain", domain).cite(quote).cite(attempt.quote)
     };
-    let lookups = || {
-        scene
-            .all::<Lookup>()
-            .iter()
-            .filter(|lookup| lookup.name == *name && is_in_pod(&lookup.quote))
-    };
-    for lookup in lookups().filter(|_| name.contains('.')) {
-        // A CDN's alias often starts with the name too, but then the absolute name gives it as well.
-        let suffix = lookup
-            .answered_as
-            .as_ref()
-            .and_then(|full| full.strip_prefix(name.as_str())?.strip_prefix('.'));
-        let is_alias =
-            || lookups().any(|other| other.is_absolute && other.answered_as == lookup.answered_as);
-        if let Some(domain) =
-            suffix.filter(|domain| !domain.ends_with("cluster.local") && !is_alias())
-        {
-            return claims.add(claim(Confidence::Confirmed, domain, &lookup.quote));
-        }
+    if let Some((domain, lookup)) = captured_by(scene, name) {
+        return claims.add(claim(Confidence::Confirmed, domain, lookup));
     }
     // Without a lookup it is only a candidate, and only if a stranger answered.
     let is_stranger = matches!(attempt.failure.kind, ErrorKind::NameMismatch)
         || attempt.failure.status == Some(404);
-    if !is_stranger || !attempt.is_from_pod || lookups().next().is_some() {
+    if !is_stranger || !attempt.is_from_pod || lookups_in_pods(scene, name).next().is_some() {
         return;
     }
     let searches_first = |resolver: &&Seen<AgentResolver>| {
@@ -217,6 +200,22 @@ fn search_capture(scene: &Scene<'_>, attempt: &Attempt<'_>, claims: &mut Claims)
             quote,
         ));
     }
+}
+
+fn lookups_in_pods<'s>(scene: &'s Scene<'_>, name: &str) -> impl Iterator<Item = &'s Seen<Lookup>> {
+    let all = scene.all::<Lookup>().iter();
+    all.filter(move |lookup| lookup.name == name && is_in_pod(&lookup.quote))
+}
+
+/// The search domain under which a pod's lookup of `name` was answered, and that lookup.
+fn captured_by<'s>(scene: &'s Scene<'_>, name: &str) -> Option<(&'s str, &'s Quote)> {
+    lookups_in_pods(scene, name).filter(|_| name.contains('.')).find_map(|lookup| {
+        let domain = lookup.answered_as.as_ref()?.strip_prefix(name)?.strip_prefix('.')?;
+        // A CDN's alias often starts with the name too, but then the absolute name gives it as well.
+        let is_alias = lookups_in_pods(scene, name)
+            .any(|other| other.is_absolute && other.answered_as == lookup.answered_as);
+        (!domain.ends_with("cluster.local") && !is_alias).then_some((domain, &lookup.quote))
+    })
 }
 
 /// Not the cluster's own domain, nor one that a cloud or a router hands out.
@@ -246,6 +245,11 @@ fn lookups_alone(scene: &Scene<'_>, claims: &mut Claims) {
     let is_reached = scene.all::<Reached>().iter().any(|reached| is_in_pod(&reached.quote));
     if is_aliased || is_tried || is_reached {
         return;
+    }
+    if let Some((domain, quote)) = captured_by(scene, &lookup.name) {
+        let claim =
+            Claim::error("dns.search-domain-capture", Confidence::Likely).about(&lookup.name);
+        return claims.add(claim.note("host.search-domain").value("domain", domain).cite(quote));
     }
     let on_node = scene.answers_on_nodes(&lookup.name);
     let claim = match (&lookup.answer, on_node.first()) {

@@ -11,6 +11,7 @@ use crate::facts::cluster::Node;
 use crate::facts::config::{Flag, Layer, NodeConfig};
 use crate::facts::message::{Address, Url};
 use crate::facts::{Quote, Seen};
+use crate::order::Order;
 
 /// Nodes whose configurations are compared with each other.
 const MAX_NODES: usize = 500;
@@ -56,7 +57,7 @@ impl Settings {
 
     /// A later file replaces a key, lists included, unless it writes `key+`. The command line adds.
     fn merge(mut layers: Vec<&Seen<NodeConfig>>) -> Self {
-        layers.sort_by_key(|config| &config.fact.layer);
+        layers.order_by(|config| &config.fact.layer);
         let mut flags: Vec<Seen<Flag>> = Vec::new();
         for config in &layers {
             if config.layer != Layer::CommandLine {

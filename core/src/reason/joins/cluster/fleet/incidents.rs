@@ -6,6 +6,7 @@ use jiff::{SignedDuration, Timestamp};
 
 use super::{Fault, Fleet, Member, Trouble};
 use crate::lang::Lang;
+use crate::order::Order;
 use crate::report::Incident;
 
 /// Rancher notices a lost tunnel within a minute, and a failed health check within a few.
@@ -39,7 +40,7 @@ pub(super) fn group(fleet: &Fleet<'_>, lang: Lang) -> Vec<Incident> {
     }
     let (bursts, rest) = split_bursts(loners);
     groups.extend(bursts.into_iter().chain(rest.into_iter().map(|loner| vec![loner])));
-    groups.sort_by_key(|group| std::cmp::Reverse(group.len()));
+    groups.order_by(|group| std::cmp::Reverse(group.len()));
 
     let connected = fleet
         .members
@@ -63,7 +64,7 @@ fn detail(fault: &Fault<'_>) -> String {
 
 /// The runs of clusters that broke at one moment, and the others.
 fn split_bursts(mut members: Vec<Broken<'_>>) -> (Vec<Vec<Broken<'_>>>, Vec<Broken<'_>>) {
-    members.sort_by_key(|(_, fault)| fault.condition.since);
+    members.order_by(|(_, fault)| fault.condition.since);
     let (mut bursts, mut rest) = (Vec::new(), Vec::new());
     for run in
         members.chunk_by(|(_, a), (_, b)| is_one_moment(a.condition.since, b.condition.since))
@@ -108,7 +109,7 @@ fn describe(group: &[Broken<'_>], connected: usize, lang: Lang) -> Incident {
     };
     let sentences = timing.map(str::to_owned).into_iter().chain(ruled_out(count, connected, lang));
     let mut clusters: Vec<_> = group.iter().map(|(member, _)| member.name.to_owned()).collect();
-    clusters.sort();
+    clusters.order();
     Incident {
         title,
         explanation: sentences.collect::<Vec<_>>().join(lang.pick(" ", "")),

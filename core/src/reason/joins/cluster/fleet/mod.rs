@@ -12,6 +12,7 @@ use self::trouble::Trouble;
 use super::{Case, Claim, Claims, Confidence, Health, cite_all, claim, drop_claims, list};
 use crate::facts::cluster::{Cluster, ClusterKind, Condition, Machine};
 use crate::facts::{Quote, Seen};
+use crate::order::Order;
 use crate::report::ManagedCluster;
 
 pub(super) struct Fleet<'a> {
@@ -66,7 +67,7 @@ impl<'a> Fleet<'a> {
         for member in &mut members {
             member.fault = member.find_fault(case.time);
         }
-        members.sort_by_key(|member| (member.fault.is_none(), member.name));
+        members.order_by(|member| (member.fault.is_none(), member.name));
         Self { members, chosen: case.options.rancher_cluster.as_deref() }
     }
 
