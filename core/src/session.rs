@@ -1,6 +1,6 @@
 //! One diagnosis, from the first byte to the report.
 
-use std::io::{self, Read, Seek};
+use std::io::{self, Read};
 use std::sync::Arc;
 
 use crate::catalog::Catalog;
@@ -47,14 +47,9 @@ impl Session {
         self.intake.push(bytes, &mut self.pipeline);
     }
 
-    /// Reads a whole source. An archive is streamed, where [`push`](Self::push) may have to hold it.
-    pub fn read(&mut self, name: &str, reader: impl Read + Seek) {
-        self.intake.read(name, reader, &mut self.pipeline);
-    }
-
-    /// Reads a whole source that cannot seek, such as a pipe.
-    pub fn read_stream(&mut self, name: &str, mut reader: impl Read) {
-        self.intake.read_stream(name, &mut reader, &mut self.pipeline);
+    /// Reads a whole source. If the reader fails, the report says so and uses what came before.
+    pub fn read(&mut self, name: &str, mut reader: impl Read) {
+        self.intake.read(name, &mut reader, &mut self.pipeline);
     }
 
     /// Notes a source that the host could not open. An error of kind [`io::ErrorKind::Unsupported`]

@@ -14,6 +14,7 @@ use super::{Block, Sink, banner, certificates, cluster, config, host};
 use crate::facts::Quote;
 use crate::facts::log::{Occurrences, Transcript, Voice};
 use crate::input::{Place, decode_line};
+use crate::order::Order;
 
 /// A longer run of lines is handed to the readers in parts.
 const MAX_BLOCK: usize = 1 << 20;
@@ -260,7 +261,7 @@ impl SourceReader {
         }
         self.keep_statements();
         let mut taken = std::mem::take(&mut self.taken);
-        taken.sort_unstable();
+        taken.order();
         for line in block.lines().filter(|line| taken.binary_search(&line.number).is_err()) {
             let text = line.text.trim_start();
             let message = if peel(text.as_bytes()).is_log {

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use encoding_rs::{GB18030, WINDOWS_1252};
+use super::gb18030;
 
 const UTF8_BOM: &[u8] = b"\xEF\xBB\xBF";
 
@@ -12,9 +12,9 @@ pub(crate) fn decode_line(line: &[u8]) -> Cow<'_, str> {
         return Cow::Borrowed(text);
     }
     if looks_like_gb18030(line)
-        && let Some(text) = GB18030.decode_without_bom_handling_and_without_replacement(line)
+        && let Some(text) = gb18030::decode(line)
     {
-        return text;
+        return Cow::Owned(text);
     }
     let mut text = String::with_capacity(line.len());
     for chunk in line.utf8_chunks() {
@@ -22,9 +22,9 @@ pub(crate) fn decode_line(line: &[u8]) -> Cow<'_, str> {
         match chunk.invalid() {
             [] => {}
             // The curly quotes, dashes and no-break space of a Windows editor.
-            mark @ [0x85 | 0x91..=0x97 | 0xA0] => {
-                text.push_str(&WINDOWS_1252.decode_without_bom_handling(mark).0);
-            }
+            [0x85] => text.push('…'),
+            [mark @ 0x91..=0x97] => text.extend("‘’“”•–—".chars().nth(usize::from(mark - 0x91))),
+            [0xA0] => text.push('\u{A0}'),
             _ => text.push(char::REPLACEMENT_CHARACTER),
         }
     }

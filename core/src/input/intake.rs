@@ -1,6 +1,6 @@
 //! The door for all evidence: tells text from archives and hands the text on.
 
-use std::io::{ErrorKind, Read, Seek};
+use std::io::{ErrorKind, Read};
 
 use super::layout::Layouts;
 use super::limits::Budget;
@@ -77,12 +77,7 @@ impl Intake {
         self.announced = None;
     }
 
-    pub(crate) fn read_stream(
-        &mut self,
-        name: &str,
-        reader: &mut dyn Read,
-        receiver: &mut dyn Receiver,
-    ) {
+    pub(crate) fn read(&mut self, name: &str, reader: &mut dyn Read, receiver: &mut dyn Receiver) {
         self.begin(name, receiver);
         let mut buffer = std::mem::take(&mut self.buffer);
         buffer.resize(READ_SIZE, 0);
@@ -100,15 +95,6 @@ impl Intake {
         }
         self.buffer = buffer;
         self.end(receiver);
-    }
-
-    pub(crate) fn read(
-        &mut self,
-        name: &str,
-        mut reader: impl Read + Seek,
-        receiver: &mut dyn Receiver,
-    ) {
-        self.read_stream(name, &mut reader, receiver);
     }
 
     /// The managed cluster that a capture was made for.

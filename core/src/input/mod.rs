@@ -6,6 +6,7 @@
 mod archive;
 mod collector_error;
 mod decode;
+mod gb18030;
 mod intake;
 mod layout;
 mod limits;

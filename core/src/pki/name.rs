@@ -1,5 +1,6 @@
 //! Distinguished names.
 
+use crate::order::Order;
 use std::fmt;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -81,7 +82,7 @@ impl Name {
                 (key.as_str(), if is_plain { value.as_str() } else { "" })
             })
             .collect();
-        attributes.sort_unstable();
+        attributes.order();
         attributes
     }
 }

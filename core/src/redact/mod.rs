@@ -74,18 +74,14 @@ impl Redactor {
         destination: &mut dyn Destination,
     ) -> io::Result<()> {
         let mut copier = Copier::new(&mut self.copy, destination);
-        Intake::new(Purpose::Copy).read_stream(name, &mut reader, &mut copier);
+        Intake::new(Purpose::Copy).read(name, &mut reader, &mut copier);
         copier.close()
     }
 
     /// Learns the host names in a file without copying it. A short name is known only from a line
     /// that shows it to be a host's, and this has it replaced in earlier lines and files too.
     pub fn survey(&mut self, name: &str, mut reader: impl Read) {
-        Intake::new(Purpose::Copy).read_stream(
-            name,
-            &mut reader,
-            &mut self.copy.rewriter.surveyor(),
-        );
+        Intake::new(Purpose::Copy).read(name, &mut reader, &mut self.copy.rewriter.surveyor());
     }
 
     /// Returns the rest of what was pushed, and the notes.

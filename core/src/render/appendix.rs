@@ -4,6 +4,7 @@ use unicode_width::UnicodeWidthStr;
 
 use super::page::{BOLD, COMMAND, DIM, GREEN, PLAIN, RED, YELLOW, elide};
 use super::text::{Writer, spaced};
+use crate::order::Order;
 use crate::report::{Aside, Chain, Report, Source, SourceStatus, Verdict};
 
 pub(super) fn write(writer: &mut Writer, report: &Report) {
@@ -131,7 +132,7 @@ fn sources(writer: &mut Writer, report: &Report) {
         report.sources.iter().filter(|source| source.status != SourceStatus::Read).collect();
     let is_lost =
         |source: &Source| matches!(source.status, SourceStatus::Denied | SourceStatus::CutShort);
-    unread.sort_by_key(|source| !is_lost(source));
+    unread.order_by(|source| !is_lost(source));
     let lost = unread.iter().filter(|source| is_lost(source)).count();
     let unread = writer
         .some(&unread, if report.verdict == Verdict::NotEnoughEvidence { 5 } else { lost.min(3) });

@@ -46,7 +46,7 @@ pub(crate) fn run(args: &Args, common: &Common) -> Result<ExitCode> {
     let mut session = common.session(options(args, common)?)?;
     files::read(&files::list(&args.paths)?, true, |name, reader| {
         match reader {
-            Ok(reader) => session.read_stream(name, reader),
+            Ok(reader) => session.read(name, reader),
             Err(error) => session.unreadable(name, &error),
         }
         Ok(())

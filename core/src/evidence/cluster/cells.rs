@@ -5,6 +5,7 @@ use std::net::IpAddr;
 use jiff::{SignedDuration, Timestamp};
 
 use crate::facts::{Quote, Seen};
+use crate::order::Order;
 
 /// An age such as `3m56s`, `25d` or `2y45d`.
 pub(super) fn age(text: &str) -> Option<SignedDuration> {
@@ -70,7 +71,7 @@ pub(super) fn roles<'a>(names: impl Iterator<Item = &'a str>) -> Vec<String> {
             _ => None,
         })
         .collect();
-    roles.sort();
+    roles.order();
     roles.dedup();
     roles
 }

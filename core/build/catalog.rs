@@ -1,12 +1,12 @@
 //! Gathers `catalog/**/*.toml` into one JSON document, which loads ten times as fast as the TOML.
 
 use std::error::Error;
+use std::fs;
 use std::path::{Path, PathBuf};
-use std::{env, fs};
 
 use serde_json::{Map, Value};
 
-fn main() -> Result<(), Box<dyn Error>> {
+pub(crate) fn json() -> Result<String, Box<dyn Error>> {
     println!("cargo::rerun-if-changed=catalog");
     let mut merged = Map::new();
     for path in toml_files(Path::new("catalog"))? {
@@ -25,8 +25,7 @@ fn main() -> Result<(), Box<dyn Error>> {
         .into_iter()
         .flatten()
         .for_each(drop_test_data);
-    let target = PathBuf::from(env::var("OUT_DIR")?).join("catalog.json");
-    Ok(fs::write(target, serde_json::to_string(&merged)?)?)
+    Ok(serde_json::to_string(&merged)?)
 }
 
 fn toml_files(folder: &Path) -> std::io::Result<Vec<PathBuf>> {
