@@ -160,8 +160,13 @@ impl Template {
 
 /// Whether a pager or an excerpt cut `text` off well inside `literal`.
 pub(crate) fn is_cut_in(text: &str, literal: &str) -> bool {
-    let text = text.trim_end_matches(['>', '$', '…', '.', '`', ' ']).as_bytes();
+    let text = before_cut_mark(text).as_bytes();
     (MIN_LITERAL..literal.len()).any(|length| text.ends_with(&literal.as_bytes()[..length]))
+}
+
+/// `text` without what a pager or a person leaves where a line is cut.
+pub(crate) fn before_cut_mark(text: &str) -> &str {
+    text.trim_end_matches(['>', '$', '…', '.', '`', ' '])
 }
 
 fn next_gap(text: &str) -> Option<Range<usize>> {

@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, HashMap};
 use foldhash::fast::FixedState;
 use jiff::Timestamp;
 
+use super::cut::Tails;
 use super::timeline::Timeline;
 use super::{echoes, names, target};
 use crate::catalog::template::{Captures, Haystack, Template};
@@ -34,6 +35,7 @@ pub(crate) struct Case<'a> {
     /// The events that hold each literal of the catalog.
     by_literal: HashMap<&'a [u8], Vec<usize>, FixedState>,
     by_line: BTreeMap<(&'a str, u64), usize>,
+    tails: Tails<'a>,
 }
 
 /// All the lines of one shape from one program.
@@ -134,6 +136,7 @@ impl<'a> Case<'a> {
             time: timeline.latest(),
             distro,
             rancher_url,
+            tails: Tails::of(&events),
             events,
             catalog,
             timeline,
@@ -173,6 +176,7 @@ impl<'a> Case<'a> {
                     Some((index, template.find(self.events[index].haystack)?))
                 }),
             );
+            found.extend(self.tails.cut_in(template).map(|index| (index, Captures::new())));
         }
         found.order_by(|(index, captures)| (*index, std::cmp::Reverse(captures.len())));
         found.dedup_by_key(|(index, _)| *index);

@@ -11,6 +11,7 @@ mod case;
 mod checks;
 mod claim;
 mod course;
+mod cut;
 mod echoes;
 mod joins;
 mod matching;

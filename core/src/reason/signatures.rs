@@ -138,7 +138,11 @@ fn weight(found: &Match<'_>, event: &Event<'_>) -> Weight {
 
 fn to_claim(case: &Case<'_>, found: &Match<'_>, severity: Severity) -> Claim {
     let event = &case.events[found.event];
-    let mut claim = Claim::error(&found.cause.id, found.signature.confidence).cite(event.quote);
+    let texts = &found.signature.text;
+    let is_whole = texts.is_empty() || texts.iter().any(|text| text.is_in(event.haystack));
+    let most = if is_whole { Confidence::Confirmed } else { Confidence::Likely };
+    let mut claim =
+        Claim::error(&found.cause.id, found.signature.confidence.min(most)).cite(event.quote);
     claim.severity = severity;
     claim.weight = weight(found, event);
     claim.remark.clone_from(&found.signature.note);

@@ -208,3 +208,19 @@ fn pasted_state_that_cannot_work_needs_no_failed_connection() {
         n2     Ready    <none>   9m    v1.31.2+k3s1   10.0.2.15\n";
     assert_eq!(ranking(&diagnose(nodes)), ["net.wrong-node-ip error likely"]);
 }
+
+#[test]
+fn a_line_cut_inside_its_telling_words_is_known_but_not_confirmed() {
+    let line = "Mar 04 09:15:02 n1 k3s[7]: time=\"2025-03-04T09:15:02Z\" level=fatal \
+        msg=\"etcdserver: mvcc: database space exceeded\"";
+    let whole = diagnose(line);
+    let cut = diagnose(&line.replace("eeded\"", ">"));
+    assert_eq!(ranking(&cut)[0], ranking(&whole)[0].replace("confirmed", "likely"));
+}
+
+#[test]
+fn padding_does_not_hide_a_message() {
+    let padded = diagnose("      Reason:       OOMKilled\n");
+    assert_eq!(ranking(&padded), ranking(&diagnose("Reason: OOMKilled\n")));
+    assert!(!padded.findings.is_empty());
+}

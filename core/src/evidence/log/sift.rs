@@ -7,7 +7,7 @@ use std::ops::Range;
 
 use foldhash::fast::FixedState;
 use jiff::Timestamp;
-use memchr::memchr_iter;
+use memchr::{memchr_iter, memmem};
 
 use super::envelope::{Envelope, Peeler};
 use super::prefilter::{Hit, Prefilter};
@@ -135,11 +135,14 @@ impl Sieve {
 
     /// The line's key, if it holds a known literal or is an error.
     pub(crate) fn key(&self, envelope: &Envelope<'_>, program: u64) -> Option<Key> {
-        Key::new(
-            envelope,
-            program,
-            self.prefilter.find(envelope.body).into_iter().map(share).fold(0, u64::wrapping_add),
-        )
+        let mut hits = self.prefilter.find(envelope.body);
+        // Commands pad their output into columns, and templates take any run of spaces as one.
+        if hits.is_empty() && !envelope.is_log && memmem::find(envelope.body, b"  ").is_some() {
+            let mut squeezed = envelope.body.to_vec();
+            squeezed.dedup_by(|next, kept| [*kept, *next] == *b"  ");
+            hits = self.prefilter.find(&squeezed);
+        }
+        Key::new(envelope, program, hits.into_iter().map(share).fold(0, u64::wrapping_add))
     }
 }
 

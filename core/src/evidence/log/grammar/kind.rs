@@ -4,7 +4,7 @@ use super::spellings::SPELLINGS;
 use crate::catalog::ErrorKind::{
     self, NoRoute, NoSuchHost, ProxyDenied, Refused, Reset, ResolverFailing, Status, Timeout,
 };
-use crate::catalog::template::is_cut_in;
+use crate::catalog::template::{before_cut_mark, is_cut_in};
 
 /// What stands before an HTTP status.
 const STATUS_LEADS: [&str; 8] = [
@@ -104,7 +104,7 @@ fn cut_short(text: &str) -> Option<(ErrorKind, usize, Option<u16>)> {
         .filter(|(_, spellings)| spellings.iter().any(|spelling| is_cut_in(text, spelling)))
         .map(|(kind, _)| *kind);
     let by_last_words = || {
-        let text = text.trim_end_matches(['>', '$', '…', '.', '`', ' ']);
+        let text = before_cut_mark(text);
         let (before, rest) =
             text.rsplit_once(": ").or_else(|| Some((text.strip_suffix(':')?, "")))?;
         let ending = CUT_ENDINGS.iter().find(|(lead, shortest, whole, _)| {

@@ -13,7 +13,7 @@ use kind::classify;
 
 use crate::catalog::ErrorKind::{
     Expired, NameMismatch, NotYetValid, ProxyUnreachable, Refused, Reset, ResolverUnreachable,
-    Stalled, Timeout,
+    Stalled, Timeout, Unreachable,
 };
 use crate::catalog::template::Haystack;
 use crate::facts::message::Failure;
@@ -61,11 +61,18 @@ pub(crate) fn read(message: &Haystack) -> Option<Failure> {
         }
         // A timeout on an open connection says nothing of the path to the server.
         Timeout if failure.local.is_some() => failure.kind = Stalled,
+        Unreachable if waited_long(before) => failure.kind = Timeout,
         Expired if after.contains(" is before ") => failure.kind = NotYetValid,
         NameMismatch => read_names(after, &mut failure),
         _ => {}
     }
     Some(failure)
+}
+
+/// Newer curl has the same words for every failed dial, but no refusal comes `after 130000 ms`.
+fn waited_long(text: &str) -> bool {
+    let waited = text.rsplit_once(" after ").and_then(|(_, rest)| rest.split_once(" ms"));
+    waited.is_some_and(|(ms, _)| ms.parse::<u32>().is_ok_and(|ms| ms >= 20_000))
 }
 
 #[cfg(test)]
@@ -136,6 +143,10 @@ mod tests {
             ("dial tcp 10.0.0.1:443: connect: conn>", "Refused 10.0.0.1:443"),
             ("dial tcp 10.0.0.1:443: connect: no r", "NoRoute 10.0.0.1:443"),
             ("dial tcp 10.0.0.1:443: conn", "none"),
+            (
+                "Failed to connect to a.test port 443 after 131072 ms: Could not connect to server",
+                "Timeout a.test:443",
+            ),
             ("read tcp 10.0.0.2:4->10.0.0.1:443: read: conn", "Reset 10.0.0.1:443"),
             ("dial tcp: lookup a.test on 10.43.0.10:53: no su", "NoSuchHost a.test 10.43.0.10:53"),
             ("dial unix /run/containerd.sock: connect: connection refused", "none"),

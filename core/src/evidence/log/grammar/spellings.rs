@@ -30,7 +30,7 @@ pub(super) const SPELLINGS: &[(ErrorKind, &[&str])] = &[
             "certificate is not valid for any names",
             "legacy common name field",
             "no alternative certificate subject name",
-            "does not match target host",
+            "match target host",
             ": hostname mismatch",
             "ip address mismatch",
         ],
