@@ -29,6 +29,7 @@ pub(super) fn iso(bytes: &[u8]) -> Parsed<'_> {
 }
 
 /// klog's `0304 09:15:02.123456`.
+#[inline]
 pub(super) fn klog(bytes: &[u8]) -> Parsed<'_> {
     let [m0, m1, d0, d1, b' ', rest @ ..] = bytes else { return None };
     let (month, day) = (two(*m0, *m1)?, two(*d0, *d1)?);
@@ -77,10 +78,12 @@ pub(super) fn word(bytes: &[u8], limit: usize) -> Option<(&[u8], &[u8])> {
     Some((&bytes[..length], &bytes[length + 1..]))
 }
 
+#[inline]
 pub(super) fn skip_digits(bytes: &[u8]) -> &[u8] {
     &bytes[bytes.iter().take_while(|byte| byte.is_ascii_digit()).count()..]
 }
 
+#[inline]
 fn time_of_day(bytes: &[u8]) -> Option<(i32, &[u8])> {
     let (hour, rest) = small_number(bytes)?;
     let [b':', m0, m1, b':', s0, s1, rest @ ..] = rest else { return None };

@@ -14,7 +14,7 @@ use super::grams::{GRAM, GramSet, STRIDE, hash};
 use crate::catalog::template::MIN_LITERAL;
 
 const _: () = assert!(MIN_LITERAL == GRAM + STRIDE - 1);
-const BUCKET_BITS: u32 = 14;
+const BUCKET_BITS: u32 = 16;
 
 /// Text that fills Kubernetes logs. A window is chosen to have as little of it as possible, since each
 /// hit costs a comparison.
@@ -112,9 +112,14 @@ impl Prefilter {
     /// Every literal in `text`, ignoring ASCII case. Those of an earlier line come first.
     pub(crate) fn find(&self, text: &[u8]) -> Vec<Hit> {
         let mut hits = Vec::new();
-        for at in self.grams.find(text) {
-            let Some(hash) = text[at..].first_chunk().copied().map(hash) else { continue };
-            let mut next = self.buckets[bucket_of(hash)];
+        // The buckets are fetched in a pass of their own, where their cache misses overlap.
+        let with_bucket = |at: usize| {
+            let hash = hash(*text[at..].first_chunk()?);
+            Some((at, hash, self.buckets[bucket_of(hash)]))
+        };
+        let candidates: Vec<_> =
+            self.grams.find(text).into_iter().filter_map(with_bucket).collect();
+        for (at, hash, mut next) in candidates {
             while let Some(entry) = (next as usize).checked_sub(1).map(|index| &self.entries[index])
             {
                 next = entry.next;

@@ -92,36 +92,42 @@ impl Sieve {
     /// `batch` is whole lines, each ended by `\n`.
     pub(crate) fn sift(&self, batch: &[u8]) -> Vec<Stretch> {
         let hits = self.prefilter.find(batch);
+        let mut later_hits = hits.as_slice();
         let mut sifter = Sifter {
             sieve: self,
             batch,
-            hits: &hits,
             stretches: Vec::new(),
             groups: HashMap::default(),
             ends: HashMap::default(),
             latest_program: None,
         };
         // A log line is judged alone only between two others, since one could continue another.
-        let mut pending: Option<(Range<usize>, Envelope<'_>)> = None;
+        let mut pending: Option<(Range<usize>, Envelope<'_>, &[Hit])> = None;
         let (mut start, mut follows_whole_line) = (0, false);
         let mut peeler = Peeler::default();
         for end in memchr_iter(b'\n', batch) {
             let line = &batch[start..end];
-            let envelope = peeler.peel(line.strip_suffix(b"\r").unwrap_or(line));
-            match pending.take() {
-                Some((bytes, earlier)) if envelope.is_log => sifter.log_line(bytes, &earlier),
-                Some((bytes, _)) => sifter.text_line(bytes),
+            let hits;
+            (hits, later_hits) =
+                later_hits.split_at(later_hits.iter().take_while(|hit| hit.start < end).count());
+            let envelope = peeler.peel(line.strip_suffix(b"\r").unwrap_or(line), !hits.is_empty());
+            match &pending {
+                Some((bytes, earlier, hits)) if envelope.is_log => {
+                    sifter.log_line(bytes.clone(), earlier, hits);
+                }
+                Some((bytes, ..)) => sifter.text_line(bytes.clone()),
                 None => {}
             }
             if follows_whole_line && stands_alone(&envelope) {
-                pending = Some((start..end + 1, envelope));
+                pending = Some((start..end + 1, envelope, hits));
             } else {
+                pending = None;
                 sifter.text_line(start..end + 1);
             }
             follows_whole_line = envelope.is_log && !envelope.is_partial;
             start = end + 1;
         }
-        if let Some((bytes, _)) = pending {
+        if let Some((bytes, ..)) = pending {
             sifter.text_line(bytes);
         }
         sifter.stretches
@@ -173,6 +179,7 @@ pub(crate) fn program_of(envelope: &Envelope<'_>) -> u64 {
     FixedState::default().hash_one((envelope.host, envelope.process, envelope.pod))
 }
 
+#[inline]
 pub(crate) fn starts_block(envelope: &Envelope<'_>) -> bool {
     let body = envelope.body.strip_prefix(b"\"").unwrap_or(envelope.body);
     body.first_chunk::<4>().is_some_and(|head| {
@@ -182,6 +189,7 @@ pub(crate) fn starts_block(envelope: &Envelope<'_>) -> bool {
 
 /// Whether the line is a log line that needs no cleaning before it is judged. Such a line is judged the
 /// same way on the slow path.
+#[inline]
 pub(crate) fn stands_alone(envelope: &Envelope<'_>) -> bool {
     let is_decorated = matches!(envelope.body, [0x1b | 0x80.., ..])
         || (envelope.body.starts_with(br#"{"l"#) && record::is_json_record(envelope.body));
@@ -191,8 +199,6 @@ pub(crate) fn stands_alone(envelope: &Envelope<'_>) -> bool {
 struct Sifter<'a> {
     sieve: &'a Sieve,
     batch: &'a [u8],
-    /// The literals in the lines that are still to come.
-    hits: &'a [Hit],
     stretches: Vec<Stretch>,
     /// Indices into the open stretch.
     groups: HashMap<Key, usize, FixedState>,
@@ -209,7 +215,7 @@ impl<'a> Sifter<'a> {
         }
     }
 
-    fn log_line(&mut self, bytes: Range<usize>, envelope: &Envelope<'a>) {
+    fn log_line(&mut self, bytes: Range<usize>, envelope: &Envelope<'a>, hits: &[Hit]) {
         if !matches!(self.stretches.last(), Some(Stretch::Log(_))) {
             self.groups.clear();
             self.ends.clear();
@@ -237,15 +243,8 @@ impl<'a> Sifter<'a> {
         let end = &mut stretch.ends[index];
         *end = End { line, stamp: envelope.stamp.or(end.stamp), start: bytes.start, ..*end };
 
-        let mut kind = 0_u64;
-        while let [hit, later @ ..] = self.hits
-            && hit.start < bytes.end
-        {
-            if self.batch[hit.start..].as_ptr() >= envelope.body.as_ptr() {
-                kind = kind.wrapping_add(share(*hit));
-            }
-            self.hits = later;
-        }
+        let is_in_body = |hit: &&Hit| self.batch[hit.start..].as_ptr() >= envelope.body.as_ptr();
+        let kind = hits.iter().filter(is_in_body).copied().map(share).fold(0, u64::wrapping_add);
         let Some(key) = Key::new(envelope, end.program, kind) else { return };
         let run = Occurrences::once(line, envelope.stamp);
         let index = *self.groups.entry(key).or_insert(stretch.groups.len());
