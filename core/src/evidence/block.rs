@@ -27,7 +27,15 @@ struct Entry {
     number: u64,
     range: Range<usize>,
     time: Option<Timestamp>,
-    claimed: Cell<bool>,
+    hold: Cell<Hold>,
+}
+
+/// How far readers have taken a line from the catalog.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Hold {
+    Free,
+    Claimed,
+    Dismissed,
 }
 
 #[derive(Clone, Copy)]
@@ -37,7 +45,7 @@ pub(crate) struct Line<'a> {
     /// Set for the few log lines that form blocks: an agent's banner and its certificate dump.
     pub(crate) time: Option<Timestamp>,
     place: &'a Arc<Place>,
-    claimed: &'a Cell<bool>,
+    hold: &'a Cell<Hold>,
 }
 
 impl Block {
@@ -49,7 +57,7 @@ impl Block {
         let range = self.text.len()..self.text.len() + text.len();
         self.text.push_str(text);
         self.text.push('\n');
-        self.entries.push(Entry { number, range, time, claimed: Cell::new(false) });
+        self.entries.push(Entry { number, range, time, hold: Cell::new(Hold::Free) });
         self.line(&self.entries[self.entries.len() - 1])
     }
 
@@ -80,7 +88,7 @@ impl Block {
             text: &self.text[entry.range.clone()],
             time: entry.time,
             place: &self.place,
-            claimed: &entry.claimed,
+            hold: &entry.hold,
         }
     }
 
@@ -108,10 +116,19 @@ impl Line<'_> {
 
     /// Keeps the line from also being matched against the catalog as a program's message.
     pub(crate) fn claim(&self) {
-        self.claimed.set(true);
+        self.hold.update(|hold| hold.max(Hold::Claimed));
     }
 
     pub(crate) fn is_claimed(&self) -> bool {
-        self.claimed.get()
+        self.hold.get() >= Hold::Claimed
+    }
+
+    /// Keeps even the looser signatures for short pastes from a line that is known to be over.
+    pub(crate) fn dismiss(&self) {
+        self.hold.set(Hold::Dismissed);
+    }
+
+    pub(crate) fn is_dismissed(&self) -> bool {
+        self.hold.get() == Hold::Dismissed
     }
 }

@@ -262,7 +262,8 @@ impl SourceReader {
         self.keep_statements();
         let mut taken = std::mem::take(&mut self.taken);
         taken.order();
-        for line in block.lines().filter(|line| taken.binary_search(&line.number).is_err()) {
+        let left = block.lines().filter(|line| !line.is_dismissed());
+        for line in left.filter(|line| taken.binary_search(&line.number).is_err()) {
             let text = line.text.trim_start();
             let message = if peel(text.as_bytes()).is_log {
                 text

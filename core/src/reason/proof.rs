@@ -112,6 +112,7 @@ fn is_later(case: &Case<'_>, success: &Event<'_>, event: &Event<'_>) -> bool {
     }
     let gap = case.timeline.between(event.message.run.last, success.message.run.last);
     let is_below = place.source == other.source && success.quote.line > event.quote.line;
+    let is_rerun = place.command.is_some() && place.command == other.command;
     // Two programs in one paste may write their times in different zones.
     let shares_clock = success
         .message
@@ -121,7 +122,7 @@ fn is_later(case: &Case<'_>, success: &Event<'_>, event: &Event<'_>) -> bool {
         .is_some_and(|(one, other)| one.offset.is_some() == other.offset.is_some());
     match gap {
         Some(gap) if gap != 0 && (shares_clock || !success.is_beside(event)) => gap > 0,
-        _ if place.source == other.source => is_below && success.is_beside(event),
+        _ if place.source == other.source => is_below && (success.is_beside(event) || is_rerun),
         _ => other.previous && !place.previous && place.pod == other.pod,
     }
 }

@@ -203,6 +203,7 @@ fn pasted_state_that_cannot_work_needs_no_failed_connection() {
     let lookup = "/ # nslookup rancher.corp.test\nServer:    10.43.0.10\nAddress 1: 10.43.0.10\n\n\
         Name:      rancher.corp.test.home.test\nAddress 1: 203.0.113.5\n";
     assert_eq!(ranking(&diagnose(lookup)), ["dns.search-domain-capture error likely"]);
+    assert!(diagnose(&lookup.replace("home.test", "cdn.test")).findings.is_empty());
     let nodes = "NAME   STATUS   ROLES    AGE   VERSION        INTERNAL-IP\n\
         n1     Ready    master   10m   v1.31.2+k3s1   10.0.2.15\n\
         n2     Ready    <none>   9m    v1.31.2+k3s1   10.0.2.15\n";
@@ -223,4 +224,27 @@ fn padding_does_not_hide_a_message() {
     let padded = diagnose("      Reason:       OOMKilled\n");
     assert_eq!(ranking(&padded), ranking(&diagnose("Reason: OOMKilled\n")));
     assert!(!padded.findings.is_empty());
+}
+
+#[test]
+fn a_later_step_of_a_pod_ends_the_warning_before_it() {
+    let failed = "Events:\n  Type     Reason  Age  From     Message\n  \
+        Warning  Failed  3m   kubelet  Failed to pull image \"rancher/rancher-agent:v2.9.2\": not found\n";
+    let pulled = |age| {
+        format!(
+            "{failed}  Normal   Pulled  {age}   kubelet  Successfully pulled image \"rancher/rancher-agent:v2.9.2\"\n"
+        )
+    };
+    assert_eq!(diagnose(&pulled("9m")).findings[0].id, "image.pull-failed");
+    assert!(diagnose(&pulled("2m")).findings.is_empty());
+}
+
+#[test]
+fn a_command_that_succeeds_when_run_again_has_no_fault() {
+    let failed = "$ rke up\nFATA[0031] [network] Host [10.0.0.1] is not able to connect to the \
+        following ports: [10.0.0.2:2379]. Please check network policies and firewall rules\n";
+    let again =
+        format!("{failed}$ rke up\nINFO[0201] Finished building Kubernetes cluster successfully\n");
+    assert!(!diagnose(failed).findings.is_empty());
+    assert!(diagnose(&again).findings.is_empty());
 }

@@ -4,8 +4,11 @@
 //! indentation or its head reads the same.
 
 mod custom;
+mod event;
 mod node;
 mod workload;
+
+use event::EventRow;
 
 use super::messages::{self, Warning};
 use super::{Block, Line, Sink, Tense, cells, tables};
@@ -104,9 +107,17 @@ impl<'a> Description<'a> {
     }
 
     fn events(&self, kind: &str, is_well: bool, sink: &mut Sink) {
-        for row in self.rows {
-            let Some(event) = EventRow::parse(row.line.text) else { continue };
+        let events =
+            || self.rows.iter().filter_map(|row| Some((row, EventRow::parse(row.line.text)?)));
+        // A pod's life has a handful of steps, however long the table is.
+        let steps: Vec<_> =
+            events().rev().filter(|(_, event)| !event.is_warning).take(16).collect();
+        for (row, event) in events() {
             row.line.claim();
+            if steps.iter().any(|(_, step)| event.is_undone_by(step)) {
+                row.line.dismiss();
+                continue;
+            }
             // A node's warnings may matter while it is Ready; a pod's are over once it runs.
             if !event.is_warning || (is_well && kind != "node") {
                 continue;
@@ -191,32 +202,5 @@ impl<'a> Description<'a> {
 
     fn quote(&self) -> Quote {
         self.rows[0].line.quote()
-    }
-}
-
-/// A row of the `Events:` table: type, reason, age, reporter and message.
-struct EventRow<'a> {
-    is_warning: bool,
-    reason: &'a str,
-    ago: &'a str,
-    count: u64,
-    message: &'a str,
-}
-
-impl<'a> EventRow<'a> {
-    fn parse(text: &'a str) -> Option<Self> {
-        let word = |text: &'a str| text.trim_start().split_once([' ', '\t']);
-        let (kind, rest) = word(text).filter(|(kind, _)| matches!(*kind, "Normal" | "Warning"))?;
-        let (reason, rest) = word(rest)?;
-        let (ago, rest) =
-            word(rest).filter(|(ago, _)| ago.starts_with('<') || cells::age(ago).is_some())?;
-        let (count, rest) = match rest.trim_start().strip_prefix("(x") {
-            Some(repeats) => (word(repeats)?.0.parse().ok()?, repeats.split_once(')')?.1),
-            None => (1, rest),
-        };
-        // Older versions name the node after the reporter: `kubelet, node1`.
-        let (reporter, rest) = word(rest).unwrap_or_default();
-        let message = if reporter.ends_with(',') { word(rest)?.1 } else { rest };
-        Some(Self { is_warning: kind == "Warning", reason, ago, count, message: message.trim() })
     }
 }

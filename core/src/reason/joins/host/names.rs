@@ -27,6 +27,7 @@ pub(super) fn join(scene: &Scene<'_>, claims: &mut Claims) {
         }
     }
     lookups_alone(scene, claims);
+    captured_lookup(scene, claims);
     shared_address(scene, claims);
     invalid_alias(scene, claims);
 }
@@ -227,6 +228,21 @@ fn may_have_wildcard(domain: &str) -> bool {
         && !PLAIN.iter().any(|suffix| domain.ends_with(suffix))
 }
 
+/// A wildcard under a search domain takes every name, so any lookup shows it.
+fn captured_lookup(scene: &Scene<'_>, claims: &mut Claims) {
+    const CDN_MARKS: [&str; 5] = ["cdn", "edgekey", "edgesuite", "akadns", "cloudflare"];
+    let is_tried = |name: &str| scene.attempts.iter().any(|attempt| attempt.address.host == name);
+    let captured = scene.all::<Lookup>().iter().rev().take(16).find_map(|lookup| {
+        let (domain, quote) = captured_by(scene, &lookup.name)?;
+        let is_cdn = CDN_MARKS.iter().any(|mark| domain.contains(mark));
+        (!is_cdn && !is_tried(&lookup.name)).then_some((&lookup.name, domain, quote))
+    });
+    if let Some((name, domain, quote)) = captured {
+        let claim = Claim::error("dns.search-domain-capture", Confidence::Likely).about(name);
+        claims.add(claim.note("host.search-domain").value("domain", domain).cite(quote));
+    }
+}
+
 /// With no failed connection in the evidence, a pod's failed lookup of Rancher is the failure.
 fn lookups_alone(scene: &Scene<'_>, claims: &mut Claims) {
     let is_ranchers = |name: &str| match &scene.case.rancher_url {
@@ -243,13 +259,8 @@ fn lookups_alone(scene: &Scene<'_>, claims: &mut Claims) {
         scene.all::<HostAlias>().iter().any(|alias| alias.names.contains(&lookup.name));
     let is_tried = scene.attempts.iter().any(|attempt| attempt.address.host == lookup.name);
     let is_reached = scene.all::<Reached>().iter().any(|reached| is_in_pod(&reached.quote));
-    if is_aliased || is_tried || is_reached {
+    if is_aliased || is_tried || is_reached || captured_by(scene, &lookup.name).is_some() {
         return;
-    }
-    if let Some((domain, quote)) = captured_by(scene, &lookup.name) {
-        let claim =
-            Claim::error("dns.search-domain-capture", Confidence::Likely).about(&lookup.name);
-        return claims.add(claim.note("host.search-domain").value("domain", domain).cite(quote));
     }
     let on_node = scene.answers_on_nodes(&lookup.name);
     let claim = match (&lookup.answer, on_node.first()) {
