@@ -145,9 +145,9 @@ impl Line<'_, '_> {
         if self.was_restarted() {
             return Course::Over;
         }
-        if (self.speaker == Speaker::Stranger && !self.is_known_by_words)
-            || is_about_application(self.event)
-        {
+        // In a bundle, a node that such a program had broken would complain itself.
+        let is_heeded = self.is_known_by_words && place.bundle.is_empty();
+        if (self.speaker == Speaker::Stranger && !is_heeded) || is_about_application(self.event) {
             return Course::Stray;
         }
         if message.run.last.is_none() {
@@ -179,6 +179,13 @@ impl Line<'_, '_> {
         match rhythm {
             _ if self.is_fatal() => SILENCE,
             Some(rhythm) => (MISSED_RETRIES * rhythm.pause).clamp(TRANSIENT_SILENCE, longest),
+            // An agent that lives on dials again within seconds.
+            None if self.speaker == Speaker::Agent
+                && self.pod == PodHealth::Running
+                && self.event.failure.is_some() =>
+            {
+                TRANSIENT_SILENCE
+            }
             None => usual,
         }
     }

@@ -292,3 +292,9 @@ fn an_add_on_does_not_dial_rancher_for_having_a_path_like_its() {
     let log = "rke2/podlogs/kube-system-csi-cinder-x4k7d";
     Bundle::new().with_ready_node().pod(log, 0..=HOUR, 10, line).assert_quiet();
 }
+
+#[test]
+fn another_programs_trouble_is_not_the_nodes() {
+    let line = "Cannot connect to the Docker daemon at unix:///var/run/docker.sock";
+    Bundle::new().journal(SYSLOG, "telegraf", 0..=HOUR, 10, line).assert_quiet();
+}

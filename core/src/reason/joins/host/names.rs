@@ -210,11 +210,13 @@ fn lookups_in_pods<'s>(scene: &'s Scene<'_>, name: &str) -> impl Iterator<Item =
 
 /// The search domain under which a pod's lookup of `name` was answered, and that lookup.
 fn captured_by<'s>(scene: &'s Scene<'_>, name: &str) -> Option<(&'s str, &'s Quote)> {
+    const CDN_MARKS: [&str; 5] = ["cdn", "edgekey", "edgesuite", "akadns", "cloudflare"];
     lookups_in_pods(scene, name).filter(|_| name.contains('.')).find_map(|lookup| {
         let domain = lookup.answered_as.as_ref()?.strip_prefix(name)?.strip_prefix('.')?;
         // A CDN's alias often starts with the name too, but then the absolute name gives it as well.
-        let is_alias = lookups_in_pods(scene, name)
-            .any(|other| other.is_absolute && other.answered_as == lookup.answered_as);
+        let is_alias = CDN_MARKS.iter().any(|mark| domain.contains(mark))
+            || lookups_in_pods(scene, name)
+                .any(|other| other.is_absolute && other.answered_as == lookup.answered_as);
         (!domain.ends_with("cluster.local") && !is_alias).then_some((domain, &lookup.quote))
     })
 }
@@ -230,12 +232,10 @@ fn may_have_wildcard(domain: &str) -> bool {
 
 /// A wildcard under a search domain takes every name, so any lookup shows it.
 fn captured_lookup(scene: &Scene<'_>, claims: &mut Claims) {
-    const CDN_MARKS: [&str; 5] = ["cdn", "edgekey", "edgesuite", "akadns", "cloudflare"];
     let is_tried = |name: &str| scene.attempts.iter().any(|attempt| attempt.address.host == name);
     let captured = scene.all::<Lookup>().iter().rev().take(16).find_map(|lookup| {
         let (domain, quote) = captured_by(scene, &lookup.name)?;
-        let is_cdn = CDN_MARKS.iter().any(|mark| domain.contains(mark));
-        (!is_cdn && !is_tried(&lookup.name)).then_some((&lookup.name, domain, quote))
+        (!is_tried(&lookup.name)).then_some((&lookup.name, domain, quote))
     });
     if let Some((name, domain, quote)) = captured {
         let claim = Claim::error("dns.search-domain-capture", Confidence::Likely).about(name);
