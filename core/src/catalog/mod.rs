@@ -51,6 +51,10 @@ impl Catalog {
         self.rules.causes.len()
     }
 
+    pub(crate) fn is_builtin(&self) -> bool {
+        Arc::ptr_eq(&self.rules, &Self::builtin().rules)
+    }
+
     pub(crate) fn rules(&self) -> &Pack {
         &self.rules
     }

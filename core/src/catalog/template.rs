@@ -161,7 +161,9 @@ impl Template {
 /// Whether a pager or an excerpt cut `text` off well inside `literal`.
 pub(crate) fn is_cut_in(text: &str, literal: &str) -> bool {
     let text = before_cut_mark(text).as_bytes();
-    (MIN_LITERAL..literal.len()).any(|length| text.ends_with(&literal.as_bytes()[..length]))
+    let (Some(&last), literal) = (text.last(), literal.as_bytes()) else { return false };
+    (MIN_LITERAL..literal.len())
+        .any(|length| literal[length - 1] == last && text.ends_with(&literal[..length]))
 }
 
 /// `text` without what a pager or a person leaves where a line is cut.

@@ -1,5 +1,6 @@
 //! One instance of the module: its limits and the calling convention.
 
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use serde::Serialize;
@@ -10,6 +11,9 @@ use crate::options::Settings;
 
 /// Tables lie outside linear memory, so they need a cap of their own.
 const MAX_TABLE_ELEMENTS: usize = 100_000;
+const WASM_PAGE: usize = 64 << 10;
+/// The usual page of the host's memory.
+const BLOCK: usize = 4 << 10;
 
 #[derive(Debug)]
 pub(crate) struct Instance {
@@ -40,6 +44,25 @@ impl Instance {
 
     pub(crate) fn abi_version(&mut self) -> Result<u32> {
         self.invoke("diagnose_abi_version", ())
+    }
+
+    /// The memory once the catalog is loaded. Between calls it is all the state that a module has.
+    pub(crate) fn into_image(mut self) -> Result<Arc<[u8]>> {
+        self.call("diagnose_start", &[])?;
+        Ok(self.memory()?.data(&self.store).into())
+    }
+
+    /// Skips the loading of the catalog, which takes longer than a paste's diagnosis.
+    pub(crate) fn restore(mut self, image: &[u8]) -> Result<Self> {
+        let memory = self.memory()?;
+        let lacking = image.len().saturating_sub(memory.data_size(&self.store));
+        memory.grow(&mut self.store, lacking.div_ceil(WASM_PAGE) as u64).map_err(Error::stopped)?;
+        let blocks = memory.data_mut(&mut self.store).chunks_mut(BLOCK).zip(image.chunks(BLOCK));
+        // Most of the stack and the module's own data are as they were, and a write would copy them.
+        blocks
+            .filter(|(own, wanted)| own != wanted)
+            .for_each(|(own, wanted)| own.copy_from_slice(wanted));
+        Ok(self)
     }
 
     /// Runs an operation that takes JSON and gives text.

@@ -1,8 +1,9 @@
 //! The compiled module, and the work that it can do.
 
 use std::io::{Read, Write};
+use std::sync::Arc;
 use std::time::Duration;
-use std::{path, thread};
+use std::{fmt, path, thread};
 
 use serde_json::json;
 use wasmtime::{CacheConfig, Config, Engine, Module};
@@ -19,10 +20,18 @@ const TICK: Duration = Duration::from_millis(20);
 const CHUNK: usize = 256 << 10;
 
 /// The compiled module. Clones are cheap, and share it.
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 pub struct Sandbox {
     module: Module,
+    /// What each instance's memory starts as. It has seen no evidence.
+    image: Arc<[u8]>,
     settings: Settings,
+}
+
+impl fmt::Debug for Sandbox {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.debug_struct("Sandbox").field("settings", &self.settings).finish_non_exhaustive()
+    }
 }
 
 impl Sandbox {
@@ -50,8 +59,9 @@ impl Sandbox {
             return Err(Error::not_a_module("it has imports, as the build for browsers does"));
         }
         start_clock(&engine)?;
-        match Instance::new(&module, &settings)?.abi_version()? {
-            ABI_VERSION => Ok(Self { module, settings }),
+        let mut first = Instance::new(&module, &settings)?;
+        match first.abi_version()? {
+            ABI_VERSION => Ok(Self { module, image: first.into_image()?, settings }),
             found => Err(Error::AbiVersion { found }),
         }
     }
@@ -106,7 +116,7 @@ impl Sandbox {
     }
 
     fn instance(&self, options: &Options) -> Result<Instance> {
-        let mut instance = Instance::new(&self.module, &self.settings)?;
+        let mut instance = Instance::new(&self.module, &self.settings)?.restore(&self.image)?;
         for pack in &options.rules {
             instance.ask("diagnose_add_rules", pack)?;
         }

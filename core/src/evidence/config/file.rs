@@ -88,7 +88,9 @@ pub(super) fn read(run: &Run<'_>, path: &str, sink: &mut Sink) {
 fn misspelt(entry: &Entry<'_>) -> Option<&'static str> {
     let key = entry.key.trim_end_matches('+');
     let dashed = key.replace('_', "-");
-    let mut known = KEYS.into_iter().chain(COMMON_KEYS);
+    let length = key.chars().count();
+    let mut known =
+        KEYS.into_iter().chain(COMMON_KEYS).filter(|known| known.len().abs_diff(length) <= 1);
     known.find(|known| key != *known && strsim::osa_distance(&dashed, known) <= 1)
 }
 

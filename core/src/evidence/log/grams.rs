@@ -15,6 +15,7 @@ const FACTORS: [u32; 2] = [0x9E37_79B1, 0x85EB_CA77];
 const BIT_SHIFTS: [u32; 3] = [13, 8, 3];
 
 /// Equal for grams that differ only in ASCII case. Its high bits are the well mixed ones.
+#[inline]
 pub(super) fn hash(gram: [u8; GRAM]) -> u32 {
     let low = u32::from_le_bytes([gram[0], gram[1], gram[2], gram[3]]) | CASE;
     let high = u32::from_le_bytes([gram[4], gram[5], gram[6], gram[7]]) | CASE;
@@ -35,6 +36,7 @@ impl GramSet {
         }
     }
 
+    #[inline]
     pub(super) fn may_hold(&self, hash: u32) -> bool {
         let word = self.0[(hash >> (32 - WORD_BITS)) as usize];
         let bit = |index: usize| word.wrapping_shr(hash >> BIT_SHIFTS[index]) & 1;
@@ -69,6 +71,11 @@ impl GramSet {
     }
 
     /// `bytes` are those of the text from `at` on.
+    #[inline(always)]
+    #[expect(
+        clippy::inline_always,
+        reason = "a build for size would spend most of its time calling"
+    )]
     fn probe(&self, bytes: &[u8], at: usize, found: &mut Vec<usize>) {
         if let Some(gram) = bytes.first_chunk()
             && self.may_hold(hash(*gram))

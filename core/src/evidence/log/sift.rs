@@ -4,6 +4,7 @@
 use std::collections::HashMap;
 use std::hash::{BuildHasher, Hash, Hasher};
 use std::ops::Range;
+use std::sync::{Arc, OnceLock};
 
 use foldhash::fast::FixedState;
 use jiff::Timestamp;
@@ -37,7 +38,7 @@ const BLOCK_STARTS: [&[u8]; 12] = [
 
 /// All that is needed to judge a line on its own.
 pub(crate) struct Sieve {
-    pub(crate) prefilter: Prefilter,
+    pub(crate) prefilter: Arc<Prefilter>,
     since: Option<Timestamp>,
     until: Option<Timestamp>,
 }
@@ -84,9 +85,14 @@ pub(crate) struct Key {
 
 impl Sieve {
     pub(crate) fn new(catalog: &Catalog, options: &Options) -> Self {
-        let literals =
-            catalog.rules().searched_templates().map(Template::literal).chain(grammar::literals());
-        Self { prefilter: Prefilter::new(literals), since: options.since, until: options.until }
+        static BUILTIN: OnceLock<Arc<Prefilter>> = OnceLock::new();
+        let build = || {
+            let literals = catalog.rules().searched_templates().map(Template::literal);
+            Arc::new(Prefilter::new(literals.chain(grammar::literals())))
+        };
+        let prefilter =
+            if catalog.is_builtin() { Arc::clone(BUILTIN.get_or_init(build)) } else { build() };
+        Self { prefilter, since: options.since, until: options.until }
     }
 
     /// `batch` is whole lines, each ended by `\n`.

@@ -1,10 +1,22 @@
 //! Tells how a connection failed.
 
+use std::sync::LazyLock;
+
+use memchr::memmem::Finder;
+
 use super::spellings::SPELLINGS;
 use crate::catalog::ErrorKind::{
     self, NoRoute, NoSuchHost, ProxyDenied, Refused, Reset, ResolverFailing, Status, Timeout,
 };
 use crate::catalog::template::{before_cut_mark, is_cut_in};
+
+/// The spellings in their order. Preparing a search costs more than making it.
+static FINDERS: LazyLock<Vec<(ErrorKind, Finder<'static>)>> = LazyLock::new(|| {
+    let of_kind = |&(kind, spellings): &(ErrorKind, &'static [&'static str])| {
+        spellings.iter().map(move |spelling| (kind, Finder::new(spelling)))
+    };
+    SPELLINGS.iter().flat_map(of_kind).collect()
+});
 
 /// What stands before an HTTP status.
 const STATUS_LEADS: [&str; 8] = [
@@ -68,9 +80,9 @@ pub(super) fn classify(text: &str) -> Option<(ErrorKind, usize, Option<u16>)> {
     if text.contains("response body") && status.is_some() {
         return status;
     }
-    let spelled = SPELLINGS.iter().find_map(|(kind, spellings)| {
-        Some((*kind, spellings.iter().find_map(|spelling| text.find(spelling))?, None))
-    });
+    let spelled = FINDERS
+        .iter()
+        .find_map(|(kind, finder)| Some((*kind, finder.find(text.as_bytes())?, None)));
     let follows_url =
         |at: &usize| text[..*at].rsplit(' ').next().is_some_and(|word| word.contains("://"));
     let proxy = || {
