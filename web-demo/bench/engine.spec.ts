@@ -76,7 +76,10 @@ async function elapsed(page: Page): Promise<number> {
 }
 
 function inWasmtime(path: string, runs: number): number {
-  const answers = wasmtime(Array.from({ length: runs }, () => caseOf(path)));
+  const answers = wasmtime(
+    Array.from({ length: runs }, () => caseOf(path)),
+    "release",
+  );
   return median(answers.map(({ milliseconds }) => milliseconds));
 }
 

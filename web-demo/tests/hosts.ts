@@ -28,9 +28,12 @@ export function native(
   return run.stdout;
 }
 
-export function wasmtime(cases: Case[]): { json: string; milliseconds: number }[] {
+export function wasmtime(
+  cases: Case[],
+  profile: "debug" | "release" = "debug",
+): { json: string; milliseconds: number }[] {
   const output = execFileSync(
-    join(ROOT, "target/wasm-host/debug/examples/batch"),
+    join(ROOT, "target/wasm-host", profile, "examples/batch"),
     [join(ROOT, "dist/wasm/diagnose.wasm")],
     {
       input: JSON.stringify(cases),

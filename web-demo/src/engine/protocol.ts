@@ -30,3 +30,8 @@ export type Job = { [Name in keyof Jobs]: { name: Name } & Jobs[Name]["request"]
 export type ToWorker = { name: "load"; module: WebAssembly.Module } | Job;
 
 export type FromWorker = { bytesRead: number } | { result: unknown } | { error: string };
+
+/** An error crosses to the page as its message. */
+export function describe(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}

@@ -1,7 +1,8 @@
 // Runs the engine off the page's thread, one job at a time.
 
 import init, { Engine, Excerpt, type Article, type ExcerptLine } from "diagnose";
-import type { FromWorker, Jobs, Pack, Piece, ToWorker } from "./protocol.ts";
+import { chunks, ReadError } from "./chunks.ts";
+import { describe, type FromWorker, type Jobs, type Pack, type ToWorker } from "./protocol.ts";
 
 const CONTEXT_LINES = 4;
 const PROGRESS_INTERVAL_MS = 80;
@@ -82,30 +83,6 @@ async function excerpt(request: Jobs["excerpt"]["request"]): Promise<ExcerptLine
     }
   }
   return JSON.parse(finder.finish()) as ExcerptLine[];
-}
-
-/** The file is gone, locked, or has changed since it was chosen. */
-class ReadError extends Error {}
-
-async function* chunks({ content, problem }: Piece): AsyncGenerator<Uint8Array> {
-  if (problem !== undefined) throw new ReadError(problem);
-  if (typeof content === "string") {
-    yield new TextEncoder().encode(content);
-    return;
-  }
-  const reader = content.stream().getReader();
-  try {
-    for (let next = await reader.read(); !next.done; next = await reader.read()) yield next.value;
-  } catch (error) {
-    throw new ReadError(describe(error));
-  } finally {
-    // Cancelling a stream that has failed only repeats its error.
-    reader.cancel().catch(() => undefined);
-  }
-}
-
-function describe(error: unknown): string {
-  return error instanceof Error ? error.message : String(error);
 }
 
 function send(message: FromWorker): void {
