@@ -232,12 +232,11 @@ fn may_have_wildcard(domain: &str) -> bool {
 
 /// A wildcard under a search domain takes every name, so any lookup shows it.
 fn captured_lookup(scene: &Scene<'_>, claims: &mut Claims) {
-    let is_tried = |name: &str| scene.attempts.iter().any(|attempt| attempt.address.host == name);
-    let captured = scene.all::<Lookup>().iter().rev().take(16).find_map(|lookup| {
-        let (domain, quote) = captured_by(scene, &lookup.name)?;
-        (!is_tried(&lookup.name)).then_some((&lookup.name, domain, quote))
-    });
-    if let Some((name, domain, quote)) = captured {
+    let names = scene.all::<Lookup>().iter().rev().take(16).map(|lookup| &lookup.name);
+    let captured = names
+        .filter(|name| !scene.is_tried(name))
+        .find_map(|name| Some((name, captured_by(scene, name)?)));
+    if let Some((name, (domain, quote))) = captured {
         let claim = Claim::error("dns.search-domain-capture", Confidence::Likely).about(name);
         claims.add(claim.note("host.search-domain").value("domain", domain).cite(quote));
     }
@@ -257,7 +256,7 @@ fn lookups_alone(scene: &Scene<'_>, claims: &mut Claims) {
     // An agent may have an alias or a proxy that the pod of the lookup lacks.
     let is_aliased =
         scene.all::<HostAlias>().iter().any(|alias| alias.names.contains(&lookup.name));
-    let is_tried = scene.attempts.iter().any(|attempt| attempt.address.host == lookup.name);
+    let is_tried = scene.is_tried(&lookup.name);
     let is_reached = scene.all::<Reached>().iter().any(|reached| is_in_pod(&reached.quote));
     if is_aliased || is_tried || is_reached || captured_by(scene, &lookup.name).is_some() {
         return;

@@ -91,6 +91,11 @@ impl<'a> Scene<'a> {
         self.attempts.iter().filter(move |attempt| attempt.target == target)
     }
 
+    /// Whether the evidence holds a failed connection to `host`.
+    pub(super) fn is_tried(&self, host: &str) -> bool {
+        self.attempts.iter().any(|attempt| attempt.address.host == host)
+    }
+
     /// The addresses that nodes get for `name`, each with the line that shows it.
     pub(super) fn answers_on_nodes(&self, name: &str) -> Vec<(IpAddr, &'a Quote)> {
         let is_nodes =
